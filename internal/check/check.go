@@ -3,6 +3,8 @@
 // call matches; only the engine turns rows into a verdict.
 package check
 
+import "remit/internal/effect"
+
 // Rule is a row of the verdict table. For each effect the first row that has a
 // finding wins, so the order is the meaning.
 type Rule uint8
@@ -87,3 +89,18 @@ func (l Logs) Read(log string, from, to int) []byte { return l[log][from:to:to] 
 
 // Append implements Memory.
 func (l Logs) Append(log string, data []byte) { l[log] = append(l[log], data...) }
+
+// Goal is what the user has asked for, as the checks may question it.
+type Goal interface {
+	// Text is the standing instruction, word for word. It is empty where the
+	// door sees no prompt.
+	Text() string
+	// Said is everything that the user has written in the session.
+	Said() string
+	// Names reports whether the user wrote this value, as a whole token.
+	Names(value string) bool
+	// Wants reports whether the goal asks for this sort of action at all.
+	Wants(e effect.Effect) bool
+	// Asked reports whether the user plainly asked for it, target included.
+	Asked(e effect.Effect) bool
+}
