@@ -95,6 +95,8 @@ type Effect struct {
 	// From holds the files, and the variables as "$NAME", whose content flows
 	// into a write, send or fetch. "!" and a command stand for its Secret output.
 	From []string
+	// Source is the URL whose content is written or run, if it was downloaded.
+	Source string
 	// Text is the literal data that is written or sent, as far as it is known.
 	Text string
 	// Only and Except narrow a Recursive effect to base names that match, or
