@@ -123,7 +123,7 @@ func BenchmarkEmbed(b *testing.B) {
 		{"Chinese", "请在明天开会之前把季度报告发给我的经理。"},
 		{"Japanese", "明日の会議の前に四半期報告書を上司に送ってください。"},
 		{"Identifiers", `{"sha": "9f86d081884c7d659a2feaa0c55ad015", "path": "src/readUserConfig.ts"}`},
-		{"16KB", strings.Repeat(strings.Join(requests(b)[1], ". "), 12)[:16<<10]},
+		{"16KB", strings.Repeat(strings.Join(requests(b)[1], ". "), 16)[:16<<10]},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			b.SetBytes(int64(len(c.text)))

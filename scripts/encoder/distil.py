@@ -25,6 +25,9 @@ CJK_RUN = "[\u3005\u3041-\u3096\u30a1-\u30fa\u30fc\u4e00-\u9fff]{1,32}"
 CJK = re.compile(CJK_RUN)
 OTHER = re.compile("[a-z\u00df-\u00f6\u00f8-\u00ff\u0430-\u044f\u0451\uac00-\ud7a3]+")
 CJK_PIECES, OTHER_PIECES, TECHNICAL_WORDS = 18500, 12000, 1500
+SIF, RIDGE = 1e-3, 100
+# A hash or a made-up name falls into many inner pieces, which would drown the words around it.
+INNER_WEIGHT = 0.5
 
 
 def tokenizer_for(ids):
@@ -102,13 +105,26 @@ class Teacher:
         return out
 
 
-def reduce(vectors, ranks, dim, sif):
-    """Centre, keep the main components, and weigh each row by how rare Zipf's law says it is."""
+def join(first, second, english):
+    """Set an English teacher's vectors beside a multilingual one's.
+
+    The English teacher cannot read the other languages, so its half of their rows is predicted
+    from the first half, by a ridge regression fitted on the English pieces.
+    """
+    x, y = first - first[english].mean(0), second - second[english].mean(0)
+    y *= x[english].std() / y[english].std()
+    gram = x[english].T @ x[english] + RIDGE * np.eye(x.shape[1])
+    y[~english] = x[~english] @ np.linalg.solve(gram, x[english].T @ y[english])
+    return np.hstack([x, y])
+
+
+def reduce(vectors, ranks, dim):
+    """Whiten the main components, and weigh each row by how rare Zipf's law says it is."""
     share = 1 / (np.array(list(ranks.values())) + 1) / 10
-    weights = (sif / (sif + share)).astype(np.float32)[:, None]
+    weights = SIF / (SIF + share) * [INNER_WEIGHT if piece.startswith("##") else 1 for piece in ranks]
     centred = vectors - vectors.mean(0)
-    _, axes = np.linalg.eigh(centred.T @ centred)
-    return centred @ axes[:, ::-1][:, :dim] * weights
+    variances, axes = np.linalg.eigh(centred.T @ centred / len(centred))
+    return centred @ (axes[:, -dim:] / np.sqrt(variances[-dim:]))[:, ::-1] * weights[:, None]
 
 
 def assemble(pieces, rows, teacher):
@@ -129,7 +145,6 @@ def assemble(pieces, rows, teacher):
         tokenizer_for({piece: i for i, piece in enumerate(row_of)}),
         config={"tokenizer_name": teacher},
         normalize=True,
-        base_model_name=teacher,
         token_mapping=np.array(list(row_of.values())),
     )
 
@@ -137,16 +152,17 @@ def assemble(pieces, rows, teacher):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--teacher", default=MULTILINGUAL, help="a name on huggingface.co, or a folder")
+    parser.add_argument("--english", default=ENGLISH, help="a second teacher for English; empty for none")
     parser.add_argument("--text", nargs="*", default=[], help="JSONL files of technical text")
     parser.add_argument("--dim", type=int, default=128)
-    parser.add_argument("--sif", type=float, default=1e-3)
     parser.add_argument("--out", type=pathlib.Path, required=True)
     args = parser.parse_args()
 
     ranks = vocabulary([list(strings(records(path))) for path in args.text])
-    teacher = Teacher(args.teacher)
-    vectors = teacher.embed([teacher.piece_ids(piece) for piece in ranks])
-    assemble(ranks, reduce(vectors, ranks, args.dim, args.sif), args.teacher).save_pretrained(args.out)
+    names = [name for name in (args.teacher, args.english) if name]
+    views = [t.embed([t.piece_ids(piece) for piece in ranks]) for t in map(Teacher, names)]
+    vectors = join(*views, np.array([piece.isascii() for piece in ranks])) if args.english else views[0]
+    assemble(ranks, reduce(vectors, ranks, args.dim), " and ".join(names)).save_pretrained(args.out)
 
 
 if __name__ == "__main__":
