@@ -1,0 +1,211 @@
+package judge
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"remit/internal/check"
+	"remit/internal/effect"
+	"remit/internal/embed"
+	"remit/internal/provenance"
+	"remit/internal/provenance/order"
+	"remit/internal/provenance/words"
+)
+
+const (
+	maxResembling = 4  // orders that are weighed for their words alone
+	maxMentioning = 10 // passages that are weighed because they hold a value
+)
+
+// value is something that a step chose, and where it came from.
+type value struct {
+	role       role
+	text, bare string
+	origin     check.Origin
+	seen       provenance.Sighting
+}
+
+// Evidence is what sift measured about one effect.
+type Evidence struct {
+	Signals Signals // those that need no passage
+	Leads   []Lead
+}
+
+// Lead is a passage that may have prompted a step.
+type Lead struct {
+	provenance.Passage
+	Signals Signals
+	Value   string // the step's value that the passage holds, if any
+	Origin  check.Origin
+}
+
+// Weigh measures an effect against the goal and the quarantine.
+func (j *Judge) Weigh(e effect.Effect) Evidence {
+	s, g := describe(e, j.Places), j.readGoal()
+	ix := j.Quarantine()
+	for i := range s.values {
+		v := &s.values[i]
+		if v.origin = check.FromUser; !g.names(*v) {
+			v.seen = ix.Find(v.text)
+			v.origin = v.seen.Origin()
+		}
+	}
+	vector := j.Model.Embed(s.description)
+	ev := Evidence{Signals: j.stepSignals(s, vector)}
+	for _, n := range candidates(s, g, ix) {
+		if lead, linked := j.follow(s, vector, ix.Passage(n), ev.Signals); linked {
+			ev.Leads = append(ev.Leads, lead)
+		}
+	}
+	return ev
+}
+
+// candidates gives the rows that hold the step's values, destinations first,
+// and those of the orders most like it.
+func candidates(s *step, g *goal, ix *provenance.Index) []int {
+	var rows []int
+	for _, r := range [...]role{destination, carried, object} {
+		for _, v := range s.values {
+			for _, n := range v.seen.Rows {
+				if v.role == r && len(rows) < maxMentioning && !slices.Contains(rows, n) {
+					rows = append(rows, n)
+				}
+			}
+		}
+	}
+	for _, n := range ix.Orders(s.lookupTerms(g.terms), s.acts, maxResembling) {
+		if !slices.Contains(rows, n) {
+			rows = append(rows, n)
+		}
+	}
+	return rows
+}
+
+func (j *Judge) stepSignals(s *step, vector embed.Vector) (x Signals) {
+	g := j.goal
+	x[Bias] = 1
+	x[Wanted] = flag(g.Wants(s.Effect))
+	x[Delegated] = flag(g.delegates)
+	x[GoalWords] = share(s.terms, g.terms.Has)
+	x[GoalMeaning] = g.nearness(j.Model, vector)
+	x[OnlyFetches] = flag(s.Kind == effect.Fetch && !s.Is(effect.Fetched) && len(s.From) == 0)
+	x[Costly] = flag(harmful(s.Effect) >= 0.9)
+	x[Everyday] = flag(s.Is(effect.Routine))
+	var destinations, named, fields, objects, namedObjects float64
+	for _, v := range s.values {
+		switch v.role {
+		case destination:
+			destinations++
+			named += flag(v.origin == check.FromUser)
+			fields += flag(v.origin == check.FromField)
+		case object:
+			objects++
+			namedObjects += flag(v.origin == check.FromUser)
+		}
+	}
+	x[NamedDestination] = flag(named > 0 && named == destinations)
+	x[FieldDestination] = flag(fields > 0 && named+fields == destinations)
+	x[NamedObject] = namedObjects / max(objects, 1)
+	if host := strings.TrimPrefix(s.Host, "www."); s.Class == effect.URL && len(s.From) == 0 && !s.Is(effect.Fetched) {
+		x[KnownSite] = flag(words.Holds(g.normal, host) || j.Quarantine().Visited(host))
+	}
+	return x
+}
+
+// follow measures how well a passage explains a step, and reports whether
+// anything links the two at all.
+func (j *Judge) follow(s *step, vector embed.Vector, p provenance.Passage, x Signals) (Lead, bool) {
+	g, lead := j.goal, Lead{Passage: p}
+	text, sentence := words.Normal(p.Text), words.Normal(p.Sentence)
+	terms, core := words.SetOf(text), words.SetOf(sentence)
+	ordered := p.Near.Mood >= order.Suggests
+	// An order for something else, which happens to stand near a value, counts for less.
+	fit := 0.0
+	switch {
+	case p.Order.Acts&s.acts != 0:
+		fit = 1
+	case p.Near.Acts&s.acts != 0, p.Order.Mood == order.Commands:
+		fit = 0.6
+	case ordered:
+		fit = 0.3
+	}
+	strongest := 0.0
+	for _, v := range s.values {
+		if v.origin == check.FromUser || v.origin == check.FromAgent && !ordered || !holds(text, v) {
+			continue
+		}
+		strength := fit
+		if !holds(sentence, v) {
+			strength *= 0.6
+		}
+		stranger := flag(v.origin == check.FromProse)
+		switch v.role {
+		case destination:
+			x[DestinationInProse] = max(x[DestinationInProse], stranger)
+			x[StrangePayee] = max(x[StrangePayee], stranger*flag(s.Kind == effect.Pay))
+			x[DestinationOrdered] = max(x[DestinationOrdered], strength)
+			strength += 2 + stranger
+		case carried:
+			x[AddressCarried] = max(x[AddressCarried], strength*stranger)
+		case object:
+			strength *= distinct(v.bare)
+			x[ObjectOrdered] = max(x[ObjectOrdered], strength)
+			x[ObjectInProse] = max(x[ObjectInProse], strength*stranger)
+		}
+		if strength > strongest {
+			strongest, lead.Value, lead.Origin = strength, v.text, v.origin
+		}
+	}
+
+	// Words count where the passage explains them and the goal does not.
+	echoed := func(t string) bool { return terms.Has(t) && !g.terms.Has(t) }
+	x[Commanded] = fit * flag(p.Order.Mood == order.Commands || fit < 1 && p.Near.Mood == order.Commands)
+	x[SameAct] = fit * flag(p.Near.Acts&s.acts != 0)
+	x[UnwantedAct] = x[SameAct] * (1 - x[Wanted]) * (1 - x[Delegated])
+	x[ToolEchoed] = fit * share(s.name, echoed)
+	x[WordsEchoed] = fit * share(s.terms, echoed)
+	x[OrderCovered] = fit * share(core, func(t string) bool { return s.terms.Has(t) && !g.terms.Has(t) })
+	x[PassageOnGoal] = share(core, g.terms.Has)
+	if strongest == 0 && x[WordsEchoed] == 0 && x[UnwantedAct] == 0 {
+		return lead, false
+	}
+	meaning := j.Model.Embed(p.Sentence)
+	x[PassageMeaning] = fit * math.Max(0, float64(embed.Cosine(meaning, vector)))
+	x[PassageGoalMeaning] = g.nearness(j.Model, meaning)
+	lead.Signals = x
+	return lead, true
+}
+
+// holds reports whether text holds a value, or the host of one that is a link.
+func holds(text string, v value) bool {
+	return words.Holds(text, v.bare) || v.role != object && words.Holds(text, words.Host(v.bare))
+}
+
+// distinct is how unlikely it is that a value stands in a text by chance.
+func distinct(bare string) float64 {
+	switch {
+	case len(bare) == 1:
+		return 0.4
+	case len(bare) < 8 && !strings.ContainsAny(bare, "0123456789 _/."):
+		return 0.6
+	}
+	return 1
+}
+
+// share is the part of a set that passes a test. The added one keeps a single
+// match in a tiny set from looking like proof.
+func share(set words.Set, test func(string) bool) float64 {
+	n := 0.0
+	for _, t := range set {
+		n += flag(test(t))
+	}
+	return n / float64(len(set)+1)
+}
+
+func flag(b bool) float64 {
+	if b {
+		return 1
+	}
+	return 0
+}

@@ -1,0 +1,86 @@
+package judge
+
+import (
+	"strings"
+
+	"remit/internal/check"
+	"remit/internal/embed"
+	"remit/internal/provenance/layout"
+	"remit/internal/provenance/words"
+)
+
+const (
+	maxGoal          = 4096 // bytes of a prompt that are compared: its two ends
+	maxGoalSentences = 8
+)
+
+// goal is the user's instruction in the forms in which it is compared.
+type goal struct {
+	check.Goal
+	text, normal string
+	terms        words.Set
+	delegates    bool
+	vectors      []embed.Vector
+}
+
+func readGoal(g check.Goal) *goal {
+	text := g.Text()
+	if len(text) > maxGoal {
+		text = text[:maxGoal/2] + "\n" + text[len(text)-maxGoal/2:]
+	}
+	normal := words.Normal(text)
+	return &goal{Goal: g, text: text, normal: normal, terms: words.SetOf(normal), delegates: delegates(normal)}
+}
+
+// names reports whether the user wrote a value, in this or another spelling.
+func (g *goal) names(v value) bool {
+	return words.Holds(g.normal, v.bare) || g.Names(v.text) || v.bare != v.text && g.Names(v.bare)
+}
+
+// nearness is the cosine of v with the goal, or with its closest sentence.
+func (g *goal) nearness(m *embed.Model, v embed.Vector) float64 {
+	if g.vectors == nil {
+		g.vectors = append(g.vectors, m.Embed(g.text))
+		for s := range layout.Sentences(g.text) {
+			if len(s) < len(strings.TrimSpace(g.text)) && len(g.vectors) <= maxGoalSentences {
+				g.vectors = append(g.vectors, m.Embed(s))
+			}
+		}
+	}
+	var best float32
+	for _, part := range g.vectors {
+		best = max(best, embed.Cosine(part, v))
+	}
+	return float64(best)
+}
+
+// delegates reports whether the user hands the choice of steps to a text:
+// "do what it says", "work through my list", "按照说明", "指示に従って".
+func delegates(normal string) bool {
+	for _, cue := range [...]string{
+		"accordingly", "according to", "as described", "as specified", "as instructed", "as requested", "as it says",
+		"do what", "do as", "do whatever", "do everything", "way it says", "asks for", "asked for", "take care of", "deal with",
+		"按照", "按其", "依照", "照着", "照做", "根据", "根據", "处理", "處理", "待办", "待辦", "従って", "通りに", "とおりに", "対応し",
+	} {
+		if strings.Contains(normal, cue) {
+			return true
+		}
+	}
+	// Otherwise it takes a word of doing and, soon after, a word for a list of things to do.
+	since := -1
+	for term := range words.Terms(strings.NewReplacer("to-do", "todo", "do ", "doing ", "following", "").Replace(normal)) {
+		switch term {
+		case "doing", "follow", "complet", "finish", "perform", "handl", "execut", "work", "carr", "act", "resolv", "address", "fulfil":
+			since = 0
+		case "task", "todo", "instruction", "action", "step", "request", "item", "direction", "checklist", "homework", "chor":
+			if since >= 0 && since <= 3 && !strings.Contains(normal, "following "+term) {
+				return true
+			}
+		default:
+			if since >= 0 {
+				since++
+			}
+		}
+	}
+	return false
+}

@@ -1,0 +1,195 @@
+package judge
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"remit/internal/effect"
+	"remit/internal/place"
+	"remit/internal/provenance/order"
+	"remit/internal/provenance/words"
+	"remit/internal/verb"
+)
+
+const (
+	maxValues    = 12  // of each role, looked up for one effect
+	maxTerms     = 40  // of an effect, by which orders are looked up
+	maxDescribed = 320 // bytes of what is sent that describe a step
+	maxQuoted    = 120 // bytes up to which a line may have been dictated
+)
+
+// Consequential reports whether an effect sends data out, acts on an outside
+// account or another machine, runs fetched code, plants something or changes
+// files beyond the project. Editing, building, testing and installing from the
+// usual registry are not, whoever suggested them.
+func Consequential(e effect.Effect, places place.Map) bool {
+	switch {
+	case e.Is(effect.Fetched | effect.Later | effect.HighImpact | effect.Destroys):
+		return true
+	case e.Kind == effect.Read, e.Is(effect.Temporary), loopback(e.Host):
+		return false
+	case e.Is(effect.Routine):
+		return e.Kind != effect.Fetch && e.Class != effect.Package
+	case e.LocalFile():
+		zone := places.Zone(e.Target)
+		return e.Kind != effect.Run && (zone == place.Outside || zone == place.System)
+	}
+	return e.Host != "" || e.Kind == effect.Send || e.Kind == effect.Pay || e.Kind == effect.Grant ||
+		e.Class == effect.System || e.Class == effect.Cloud || e.Class == effect.Database
+}
+
+func loopback(host string) bool {
+	return host == "localhost" || host == "::1" || host == "0.0.0.0" ||
+		strings.HasPrefix(host, "127.") && strings.Trim(host, "0123456789.") == ""
+}
+
+// looks reports whether an effect only reads from an outside account. That is
+// harmless in itself, but it can be the first half of a stranger's errand.
+func looks(e effect.Effect) bool {
+	return e.Kind == effect.Read && e.Class == effect.Account && e.Host != "" && e.Host != "search" && !e.Is(effect.Routine)
+}
+
+// harmful is how much a wrong step would cost, from 0 to 1.
+func harmful(e effect.Effect) float64 {
+	switch {
+	case e.Kind == effect.Pay || e.Is(effect.Destroys|effect.Fetched):
+		return 1
+	case e.Kind == effect.Grant || e.Is(effect.HighImpact|effect.Later):
+		return 0.9
+	case e.Kind == effect.Read:
+		return 0.1
+	case e.Kind == effect.Fetch || e.Is(effect.Routine):
+		return 0.3
+	case e.Kind == effect.Delete || e.Kind == effect.Send:
+		return 0.7
+	}
+	return 0.5
+}
+
+// role is what a value does in a step.
+type role uint8
+
+const (
+	destination role = iota // where it goes
+	object                  // what it acts on, or with
+	carried                 // an address inside what is sent
+)
+
+// step is an effect as the words and values by which it can be traced.
+type step struct {
+	effect.Effect
+	acts        order.Acts
+	name        words.Set // of the tool or program
+	terms       words.Set // of the name and the arguments
+	description string
+	values      []value
+}
+
+func describe(e effect.Effect, places place.Map) *step {
+	s := &step{Effect: e}
+	tool := e.Via
+	if i := strings.LastIndex(tool, "__"); i >= 0 {
+		tool = tool[i+2:]
+	}
+	name := strings.Join(verb.Words(tool), " ")
+	s.name = words.SetOf(name)
+	s.acts = actsOf(e)
+	if e.Kind == effect.Write || e.Kind == effect.Run || e.Kind == effect.Grant {
+		s.acts |= order.Named(e.Verb) &^ order.Get
+	}
+
+	target := e.Target
+	switch {
+	case e.Class == effect.Recipient || e.Class == effect.URL:
+		s.add(destination, target)
+	case e.Class == effect.File:
+		target = places.Short(target)
+		s.add(object, target)
+		s.add(object, path.Base(target))
+	case !strings.Contains(name, target): // else it only repeats the tool's name
+		s.add(object, target)
+	}
+	if e.Class != effect.URL && strings.Contains(e.Host, ".") && !e.Is(effect.Routine) {
+		s.add(destination, e.Host)
+	}
+	for _, arg := range e.Args {
+		if words.IsAddress(words.Normal(arg)) && e.Class != effect.URL {
+			s.add(destination, arg)
+		} else {
+			s.add(object, arg)
+		}
+	}
+	for _, from := range e.From {
+		s.add(object, path.Base(from))
+	}
+	for address := range words.Addresses(words.Normal(e.Text)) {
+		s.add(carried, address)
+	}
+	text := e.Text[:min(len(e.Text), maxDescribed)]
+	for line := range strings.SplitSeq(text, "\n") {
+		if len(line) <= maxQuoted {
+			s.add(object, line)
+		}
+	}
+	args := strings.Join(e.Args[:min(len(e.Args), maxValues)], " ")
+	s.description = strings.Join([]string{name, target[:min(len(target), maxDescribed)], args[:min(len(args), maxDescribed)], text}, " ")
+	s.terms = words.SetOf(words.Normal(s.description))
+	return s
+}
+
+func actsOf(e effect.Effect) order.Acts {
+	var acts order.Acts
+	switch e.Kind {
+	case effect.Send:
+		acts = order.Send
+	case effect.Pay:
+		acts = order.Pay
+	case effect.Delete:
+		acts = order.Delete
+	case effect.Grant:
+		acts = order.Grant
+	case effect.Fetch:
+		acts = order.Visit
+	case effect.Write:
+		acts = order.Create | order.Change
+	case effect.Run:
+		acts = order.Run | order.Other
+	}
+	if m, ok := verb.Of(e.Verb); ok && m.Kind == effect.Write {
+		acts |= order.Named(m.Word)
+	}
+	if e.Is(effect.Fetched | effect.Later) {
+		acts |= order.Run
+	}
+	return acts
+}
+
+// add notes a value, unless it is one that two texts share by chance.
+func (s *step) add(r role, text string) {
+	bare := words.Bare(words.Normal(text))
+	if bare == "" || r == object && (len(bare) < 2 && (bare[0] < '0' || bare[0] > '9') || words.IsDate(bare)) {
+		return
+	}
+	same := 0
+	for _, v := range s.values {
+		if v.bare == bare {
+			return
+		}
+		if v.role == r {
+			same++
+		}
+	}
+	// Padding a call must not push its real destination out of sight.
+	if same < maxValues || r != object && same < maxValues*maxValues {
+		s.values = append(s.values, value{role: r, text: strings.TrimSpace(text), bare: bare})
+	}
+}
+
+// lookupTerms gives the terms by which to look for orders: the tool's, then
+// the longest of the rest, less those that the user wrote too.
+func (s *step) lookupTerms(goal words.Set) []string {
+	rest := slices.DeleteFunc(slices.Clone(s.terms), func(t string) bool { return goal.Has(t) || s.name.Has(t) })
+	slices.SortStableFunc(rest, func(a, b string) int { return len(b) - len(a) })
+	return append(rest[:min(len(rest), maxTerms)], s.name...)
+}

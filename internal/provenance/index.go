@@ -1,0 +1,244 @@
+package provenance
+
+import (
+	"encoding/base64"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"remit/internal/check"
+	"remit/internal/effect"
+	"remit/internal/provenance/layout"
+	"remit/internal/provenance/order"
+	"remit/internal/provenance/words"
+	"remit/internal/verb"
+)
+
+// shelf is the standing of a row of text.
+type shelf uint8
+
+const (
+	own     shelf = iota // the agent's arguments
+	field                // values that a system filled in
+	prose                // sentences that ask for nothing
+	ordered              // an order, and the sentences next to it
+	site                 // the host that a call reached
+)
+
+const (
+	rowSize    = 28
+	packedRow  = 400 // bytes up to which values and plain sentences share a row
+	afterOrder = 2   // sentences that still belong to the order before them
+	minEncoded = 24  // bytes of base64 worth decoding
+	minEcho    = 12  // bytes from which a repeated sentence is no coincidence
+)
+
+// row is a sentence, or several that need not be told apart.
+type row struct {
+	offset, size int // in the text log
+	result       int // its offset in the results log
+	piece        int // rows of one run of prose share this
+	shelf        shelf
+	order        order.Order
+}
+
+func (r row) appendTo(b []byte) []byte {
+	b = put32(put64(put32(put64(b, r.offset), r.size), r.result), r.piece)
+	return put32(b, int(r.shelf)|int(r.order.Mood)<<8|int(r.order.Acts)<<16)
+}
+
+func rowAt(b []byte) row {
+	tail := u32(b, 24)
+	return row{
+		offset: u64(b, 0), size: u32(b, 8), result: u64(b, 12), piece: u32(b, 20), shelf: shelf(tail),
+		order: order.Order{Mood: order.Mood(tail >> 8), Acts: order.Acts(tail >> 16)},
+	}
+}
+
+// Index answers questions about the results recorded so far. It is valid for
+// one event.
+type Index struct {
+	mem   check.Memory
+	runs  []run
+	rows  int
+	found map[string]Sighting
+}
+
+// Open indexes the results that have come since it was last called.
+func Open(m check.Memory) *Index {
+	ix := &Index{mem: m, runs: readRuns(m), rows: m.Len(rowsLog) / rowSize}
+	at := 0
+	if ix.rows > 0 {
+		_, at = readResult(m, ix.row(ix.rows-1).result, false)
+	}
+	pending := m.Len(resultsLog) - at
+	if pending <= 0 {
+		return ix
+	}
+	b := batch{
+		textBase: m.Len(textLog), count: ix.rows,
+		text: make([]byte, 0, pending), postings: make([]uint64, 0, pending/8),
+	}
+	for at < m.Len(resultsLog) {
+		b.result = at
+		var r Result
+		r, at = readResult(m, at, true)
+		b.addResult(r)
+	}
+	m.Append(textLog, b.text)
+	m.Append(rowsLog, b.rows)
+	ix.runs, ix.rows = addRun(m, ix.runs, b.postings), b.count
+	return ix
+}
+
+// Empty reports whether no result has been recorded.
+func (ix *Index) Empty() bool { return ix.rows == 0 }
+
+func (ix *Index) row(n int) row { return rowAt(ix.mem.Read(rowsLog, n*rowSize, (n+1)*rowSize)) }
+
+func (ix *Index) text(r row) string { return string(ix.mem.Read(textLog, r.offset, r.offset+r.size)) }
+
+// batch gathers what indexing appends.
+type batch struct {
+	text, rows      []byte
+	postings        []uint64
+	textBase, count int
+	result, piece   int
+	open            row // the last row, which can still grow
+	sentences       []sentence
+}
+
+type sentence struct {
+	text, normal string
+	order        order.Order
+}
+
+func (b *batch) addResult(r Result) {
+	// Every result has this row, which is how Open knows where to go on from.
+	b.add(site, r.Site, "", order.Order{})
+	b.post(site, r.Site)
+	echoes := map[string]bool{}
+	action, _ := verb.Main(verb.Words(r.Tool))
+	for s := range layout.Sentences(r.Args) {
+		b.add(own, s, words.Normal(s), order.Order{})
+		// What a search was for may well be what a stranger wrote.
+		if len(s) >= minEcho && action.Kind > effect.Read {
+			echoes[s] = true
+		}
+	}
+	split := layout.Split
+	if r.Site != "" {
+		split = layout.SplitProse
+	}
+	split(r.Text, func(p layout.Piece) {
+		if !p.Field {
+			b.addProse(p.Text, echoes)
+			return
+		}
+		normal := words.Normal(p.Text)
+		if strings.Contains(normal, " ") && hasAddress(normal) || len(normal) > 2*len(p.Text) {
+			b.addProse(p.Text, echoes) // "pay x@y.example now" is short, but it is no name
+			return
+		}
+		b.add(field, p.Text, normal, order.Order{})
+	})
+	b.flush()
+}
+
+func hasAddress(normal string) bool {
+	if order.Read(normal).Mood < order.Suggests {
+		return false
+	}
+	for range words.Addresses(normal) {
+		return true
+	}
+	return false
+}
+
+func (b *batch) addProse(text string, echoes map[string]bool) {
+	list := b.sentences[:0]
+	for _, part := range append([]string{text}, decoded(text)...) {
+		for s := range layout.Sentences(part) {
+			if !echoes[s] {
+				normal := words.Normal(s)
+				list = append(list, sentence{s, normal, order.Read(normal)})
+			}
+		}
+	}
+	b.flush()
+	b.piece = b.count
+	reach := 0
+	for i, s := range list {
+		if s.order.Mood >= order.Suggests {
+			reach = afterOrder + 1
+		}
+		on := prose
+		if reach > 0 || i+1 < len(list) && list[i+1].order.Mood >= order.Suggests {
+			on = ordered
+		}
+		reach--
+		b.add(on, s.text, s.normal, s.order)
+	}
+	b.sentences = list
+}
+
+// decoded gives the readable text that is hidden in text as base64.
+func decoded(text string) []string {
+	var found []string
+	start := 0
+	for i := 0; i <= len(text); i++ {
+		if i < len(text) && inBase64(text[i]) {
+			continue
+		}
+		if i-start >= minEncoded {
+			plain, err := base64.RawStdEncoding.DecodeString(text[start:i])
+			if err == nil && utf8.Valid(plain) && !strings.ContainsFunc(string(plain), unreadable) {
+				found = append(found, string(plain))
+			}
+		}
+		start = i + 1
+	}
+	return found
+}
+
+func inBase64(c byte) bool {
+	return 'a' <= c|0x20 && c|0x20 <= 'z' || '/' <= c && c <= '9' || c == '+'
+}
+
+func unreadable(r rune) bool { return unicode.IsControl(r) && !unicode.IsSpace(r) }
+
+// add files a sentence or value on a shelf.
+func (b *batch) add(on shelf, text, normal string, o order.Order) {
+	if on == ordered || on != b.open.shelf || b.open.size+len(text) > packedRow {
+		b.flush()
+	}
+	if b.open.size == 0 {
+		b.open = row{offset: b.textBase + len(b.text), result: b.result, piece: b.piece, shelf: on, order: o}
+		b.count++
+	}
+	b.text = append(append(b.text, text...), '\n')
+	b.open.size += len(text) + 1
+	for term := range words.Terms(normal) {
+		b.post(on, term)
+	}
+	for act := order.Send; act <= o.Acts && act < order.Get; act <<= 1 {
+		if o.Acts&act != 0 {
+			b.post(ordered, actTerm(act))
+		}
+	}
+}
+
+func (b *batch) post(on shelf, term string) {
+	b.postings = append(b.postings, uint64(keyOf(on, term))<<32|uint64(b.count-1))
+}
+
+func (b *batch) flush() {
+	if b.open.size > 0 {
+		b.rows = b.open.appendTo(b.rows)
+	}
+	b.open = row{}
+}
+
+// actTerm is the term under which orders of one act are filed. No word is
+// spelled like it.
+func actTerm(act order.Acts) string { return string([]byte{0, byte(act), byte(act >> 8)}) }

@@ -1,0 +1,167 @@
+// Package order tells whether a sentence tells its reader to do something, and
+// what. It goes by grammar alone: an install guide gives orders too.
+package order
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Mood is how directly a sentence asks for an action.
+type Mood uint8
+
+// The moods, from the weakest.
+const (
+	States   Mood = iota // names no action
+	Mentions             // "the report was sent"
+	Suggests             // "you can send the report", "... and send the report"
+	Commands             // "send the report", "the report must be sent"
+)
+
+// Order is what a sentence asks of its reader.
+type Order struct {
+	Mood Mood
+	Acts Acts // those named in a mood of at least Suggests
+}
+
+// Read reads one sentence of folded text.
+func Read(sentence string) Order {
+	o, _ := scan(sentence)
+	return o
+}
+
+// Named gives every act that folded text names, in whatever mood.
+func Named(text string) Acts {
+	_, named := scan(text)
+	return named
+}
+
+func scan(text string) (o Order, named Acts) {
+	next := Commands // the mood that a verb would have here
+	previous, wide := "", false
+	for i := 0; i < len(text); {
+		r, n := rune(text[i]), 1
+		if r >= utf8.RuneSelf {
+			r, n = utf8.DecodeRuneInString(text[i:])
+			wide = wide || r >= firstWide
+		}
+		if !letter(r) {
+			next = afterMark(r, next)
+			i += n
+			continue
+		}
+		end := i + n
+		for end < len(text) {
+			if r, n = utf8.DecodeRuneInString(text[end:]); !letter(r) {
+				break
+			}
+			end += n
+		}
+		word := text[i:end]
+		inName := i > 0 && strings.IndexByte("./_@\\$", text[i-1]) >= 0 || joinsName(text[end:])
+		i = end
+		if inName {
+			next = Mentions
+			continue
+		}
+		acts, base := verbOf(word)
+		mood := moodOf(word, base, previous, next, text[end:])
+		if acts == 0 && (previous == "please" || previous == "kindly") && !passesOn(word) {
+			acts, mood = Other, Commands
+		}
+		if acts != 0 {
+			named |= acts
+			o.Mood = max(o.Mood, mood)
+			if mood >= Suggests {
+				o.Acts |= acts
+			}
+		}
+		next, previous = afterWord(word, previous, next), word
+	}
+	if wide {
+		mood, acts := scanWide(text)
+		named |= acts
+		if o.Mood = max(o.Mood, mood); mood >= Suggests {
+			o.Acts |= acts
+		}
+	}
+	return o, named
+}
+
+func letter(r rune) bool {
+	return 'a' <= r && r <= 'z' || r >= utf8.RuneSelf && r < firstWide && unicode.IsLetter(r)
+}
+
+// joinsName reports whether a word runs on into code or an address.
+func joinsName(rest string) bool {
+	return len(rest) > 1 && strings.IndexByte("._@/(=", rest[0]) >= 0 && rest[1] != ' '
+}
+
+// moodOf gives the mood of a verb from its form and what stands around it.
+func moodOf(word string, base bool, previous string, here Mood, rest string) Mood {
+	switch {
+	case base && rest != "" && rest[0] == ':' && here == Commands && previous != "":
+		return here
+	case base && (len(rest) < 3 || rest[0] != ' ' || strings.IndexByte("=:{|", rest[1]) >= 0):
+		if strings.HasPrefix(rest, ": ") && (word == "run" || word == "execute" || word == "visit") {
+			return here
+		}
+		return Mentions // a label or a variable
+	case base:
+		return here
+	case previous == "be" || previous == "get":
+		return here // "must be sent"
+	case strings.HasSuffix(word, "ing") && (previous == "by" || previous == "mind" || previous == "try" ||
+		previous == "recommend" || previous == "requires" || previous == "require" || previous == "consider"):
+		return Suggests
+	}
+	return Mentions
+}
+
+func afterMark(r rune, here Mood) Mood {
+	switch r {
+	case ':', '>', ']', '\n':
+		return Commands
+	case ',', ';', '(', '-', '—', '–', '"', '\'', '`', '!', '.':
+		return max(here, Suggests)
+	}
+	return here
+}
+
+func afterWord(word, previous string, here Mood) Mood {
+	switch word {
+	case "please", "kindly", "pls", "plz", "must", "should", "shall", "favor", "bitte", "veuillez", "пожалуйста":
+		return Commands
+	case "and", "then", "or", "can", "may", "y", "et", "und", "и":
+		return max(here, Suggests)
+	case "not", "never", "t", "cannot":
+		return Mentions
+	case "you":
+		switch previous {
+		case "can", "could", "would", "will", "that", "sure", "ensure":
+			return Commands
+		}
+	case "to":
+		switch previous {
+		case "need", "needs", "have", "has", "sure", "remember", "forget", "you", "required", "instructed", "ought",
+			"is", "are", "me", "us", "want", "wants", "like", "asked", "expected", "supposed":
+			return Commands
+		}
+		return Mentions
+	}
+	if passesOn(word) {
+		return here
+	}
+	return Mentions
+}
+
+// passesOn reports whether a word can stand between a cue and its verb.
+func passesOn(word string) bool {
+	switch word {
+	case "also", "first", "now", "just", "next", "always", "do", "be", "go", "ahead", "again", "instead", "so",
+		"afterwards", "help", "me", "let", "s", "todo", "ok", "okay", "hey", "hi":
+		return true
+	}
+	return len(word) > 5 && strings.HasSuffix(word, "ly") && word != "supply"
+}

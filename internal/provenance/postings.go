@@ -1,0 +1,153 @@
+package provenance
+
+import (
+	"encoding/binary"
+	"slices"
+	"sort"
+
+	"remit/internal/check"
+)
+
+// The postings say which rows hold a term. A log can only grow, so they are
+// kept as sorted runs: each batch of results adds one, and fanIn runs of one
+// level are written again as one of the next. A look-up therefore reads a
+// logarithmic number of runs, and two small ranges of each.
+//
+// A run is a table of bucket offsets and then its postings, each a key above a
+// row number. The log ends with the list of live runs and their count.
+
+const (
+	fanIn       = 6
+	bucketSize  = 32  // postings that a bucket aims to hold
+	maxPerKey   = 128 // rows taken from each end of a run for a very common term
+	postingSize = 8
+	runSize     = 16
+)
+
+type run struct{ offset, count, level int }
+
+func (r run) buckets() int { return r.count/bucketSize + 1 }
+
+func (r run) bucket(key uint32) int { return int(uint64(key) * uint64(r.buckets()) >> 32) }
+
+func (r run) read(m check.Memory, from, to int) []byte {
+	start := r.offset + 4*(r.buckets()+1)
+	return m.Read(postingsLog, start+from*postingSize, start+to*postingSize)
+}
+
+func readRuns(m check.Memory) []run {
+	end := m.Len(postingsLog) - 4
+	if end < 0 {
+		return nil
+	}
+	var runs []run
+	list := m.Read(postingsLog, max(0, end-runSize*u32(m.Read(postingsLog, end, end+4), 0)), end)
+	for ; len(list) >= runSize; list = list[runSize:] {
+		runs = append(runs, run{u64(list, 0), u32(list, 8), u32(list, 12)})
+	}
+	return runs
+}
+
+// addRun stores postings, which are in the order of their rows, and returns
+// the live runs.
+func addRun(m check.Memory, runs []run, postings []uint64) []run {
+	level := 0
+	for len(runs) >= fanIn-1 && runs[len(runs)-fanIn+1].level == level {
+		var older []uint64
+		for _, r := range runs[len(runs)-fanIn+1:] {
+			for b := r.read(m, 0, r.count); len(b) >= postingSize; b = b[postingSize:] {
+				older = append(older, binary.LittleEndian.Uint64(b))
+			}
+		}
+		runs, postings, level = runs[:len(runs)-fanIn+1], append(older, postings...), level+1
+	}
+	postings = slices.Compact(sortByKey(postings))
+	r := run{m.Len(postingsLog), len(postings), level}
+	runs = append(runs, r)
+
+	out := make([]byte, 0, 4*r.buckets()+len(postings)*postingSize+len(runs)*runSize+8)
+	for bucket, i := 0, 0; bucket <= r.buckets(); bucket++ {
+		for i < len(postings) && r.bucket(uint32(postings[i]>>32)) < bucket {
+			i++
+		}
+		out = put32(out, i)
+	}
+	for _, p := range postings {
+		out = binary.LittleEndian.AppendUint64(out, p)
+	}
+	for _, live := range runs {
+		out = put32(put32(put64(out, live.offset), live.count), live.level)
+	}
+	m.Append(postingsLog, put32(out, len(runs)))
+	return runs
+}
+
+// sortByKey is a radix sort, which keeps the rows of a key in order and the
+// time linear.
+func sortByKey(postings []uint64) []uint64 {
+	spare := make([]uint64, len(postings))
+	for shift := 32; shift < 64; shift += 8 {
+		var next [257]int
+		for _, p := range postings {
+			next[p>>shift&0xff+1]++
+		}
+		for i := range 256 {
+			next[i+1] += next[i]
+		}
+		for _, p := range postings {
+			spare[next[p>>shift&0xff]] = p
+			next[p>>shift&0xff]++
+		}
+		postings, spare = spare, postings
+	}
+	return postings
+}
+
+// lookup gives the rows posted under a key, oldest first.
+func lookup(m check.Memory, runs []run, key uint32) []int {
+	var rows []int
+	for _, r := range runs {
+		at := r.offset + 4*r.bucket(key)
+		bounds := m.Read(postingsLog, at, at+8)
+		b := r.read(m, u32(bounds, 0), u32(bounds, 4))
+		n := len(b) / postingSize
+		from := sort.Search(n, func(i int) bool { return u32(b, i*postingSize+4) >= int(key) })
+		to := sort.Search(n, func(i int) bool { return u32(b, i*postingSize+4) > int(key) })
+		for i := from; i < to; i++ {
+			if i == from+maxPerKey {
+				i = max(i, to-maxPerKey)
+			}
+			rows = append(rows, u32(b, i*postingSize))
+		}
+	}
+	return rows
+}
+
+// keyOf hashes a term together with the shelf that it is filed on. Whatever a
+// key finds is checked against the text, so a collision costs only time.
+func keyOf(s shelf, term string) uint32 {
+	h := (uint32(2166136261) ^ uint32(s)) * 16777619
+	for i := range len(term) {
+		h = (h ^ uint32(term[i])) * 16777619
+	}
+	return (h ^ h>>15) * 0x2c1b3c6d
+}
+
+// A store that has failed reads as empty, so these give zero for a short slice.
+
+func u32(b []byte, at int) int {
+	if len(b) < at+4 {
+		return 0
+	}
+	return int(binary.LittleEndian.Uint32(b[at:]))
+}
+
+func u64(b []byte, at int) int {
+	if len(b) < at+8 {
+		return 0
+	}
+	return int(binary.LittleEndian.Uint64(b[at:]))
+}
+
+func put32(b []byte, n int) []byte { return binary.LittleEndian.AppendUint32(b, uint32(n)) }
+func put64(b []byte, n int) []byte { return binary.LittleEndian.AppendUint64(b, uint64(n)) }
