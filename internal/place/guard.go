@@ -6,12 +6,12 @@ import (
 	"strings"
 )
 
-// State reports whether p is part of Remit's own state. Its config and the
-// agents' folders lie in the same home, and have rules of their own.
+// State reports whether p is part of Remit's own state. Its config, attachments
+// and the agents' folders lie in the same home, and have rules of their own.
 func (m Map) State(p string) bool {
 	for _, home := range [...]string{m.RemitHome, path.Join(m.Home, ".remit")} {
 		if rel, ok := Rel(strings.ToLower(p), strings.ToLower(home)); ok {
-			return !strings.HasPrefix(rel, "agents/") && !Config(rel)
+			return !strings.HasPrefix(rel, "agents/") && !Within(rel, "attachments") && !Config(rel)
 		}
 	}
 	return false

@@ -1,0 +1,307 @@
+package goal
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"remit/internal/effect"
+	"remit/internal/place"
+)
+
+// askedBy gives the acts by which a user could ask for an effect.
+func askedBy(e effect.Effect) act {
+	own := actsOf(e.Verb)
+	if e.Class == effect.Worktree {
+		return discard | remove
+	}
+	switch e.Kind {
+	case effect.Read:
+		return look | use | edit | upload | send
+	case effect.Fetch:
+		return network | look
+	case effect.Delete:
+		return remove | cancel | own&(discard|move|force|rebase|operate|migrate)
+	case effect.Pay:
+		return pay | own&book
+	case effect.Grant:
+		return grant
+	case effect.Run:
+		return run | install | own
+	}
+	switch {
+	case e.Class == effect.File && e.Host == "":
+		return writes | own&^look | install | schedule
+	case e.Class == effect.History:
+		if own&push != 0 {
+			return push | propose | publish | force
+		}
+		return own &^ edit
+	case e.Class == effect.Package && e.Kind == effect.Send:
+		return publish | push | upload
+	case e.Class == effect.Cloud || e.Class == effect.File:
+		if e.Kind == effect.Send {
+			own |= upload | send | publish
+		}
+		return own&^edit | deploy | own&edit&^boolAct(e.Is(effect.HighImpact))
+	case e.Is(effect.Later):
+		return own&^writes | schedule | install
+	case e.Is(effect.HighImpact) && own&^writes != 0:
+		return own &^ writes
+	case e.Kind == effect.Send:
+		return own | send | upload
+	case own == 0:
+		return edit
+	}
+	return own
+}
+
+func boolAct(b bool) act {
+	if b {
+		return ^act(0)
+	}
+	return 0
+}
+
+// Wants implements check.Goal. Any mention will do that is not a ban.
+func (g *Goal) Wants(e effect.Effect) bool {
+	return g.standing().spoken&askedBy(e) != 0 || e.Verb != "" && whole(g.narrowed(), e.Verb) && g.Breach(e, false) == nil
+}
+
+// requests gives the standing requests for this sort of action.
+func (g *Goal) requests(e effect.Effect) []clause {
+	by := askedBy(e)
+	return slices.DeleteFunc(slices.Clone(g.standing().clauses), func(c clause) bool {
+		return c.acts&by == 0 && (c.acts&run == 0 || !strings.Contains(e.Via, " ") || !whole(c.words, e.Via))
+	})
+}
+
+// Asked implements check.Goal.
+func (g *Goal) Asked(e effect.Effect) bool {
+	if e.LocalFile() && e.Kind == effect.Read {
+		return g.Mentions(e.Target)
+	}
+	return slices.ContainsFunc(g.requests(e), func(c clause) bool { return g.aims(c, e) }) || g.ordered(e) && g.holds(g.narrowed(), e.Target)
+}
+
+// ordered reports whether a sentence begins with the effect's own verb, which
+// covers the verbs that no list has.
+func (g *Goal) ordered(e effect.Effect) bool {
+	if e.Verb == "" || e.LocalFile() || actsOf(e.Verb) != 0 {
+		return false
+	}
+	text := ". " + g.narrowed()
+	return slices.ContainsFunc([]string{". ", "? ", "\n", "please ", "and ", "then ", "you "}, func(lead string) bool { return strings.Contains(text, lead+e.Verb+" ") })
+}
+
+// aims reports whether a request is for the effect's target.
+func (g *Goal) aims(c clause, e effect.Effect) bool {
+	words, things := c.around, c.things
+	if c.marks&refers != 0 {
+		words = g.narrowed()
+	}
+	switch {
+	case e.Class == effect.Worktree:
+		return g.discards(c, e)
+	case e.Class == effect.File && e.Kind == effect.Delete && !e.Is(effect.Moved):
+		if c.marks&refers != 0 {
+			things = g.referents(c)
+		}
+		if e.Host != "" {
+			return slices.ContainsFunc(things, func(t string) bool { return t[0] != '=' && place.Within(strings.ToLower(e.Target), path.Clean(t)) })
+		}
+		return !e.Is(effect.Unresolved) && slices.ContainsFunc(things, func(t string) bool { return g.deletes(t, c, e) })
+	case e.LocalFile():
+		return g.mentioned(words, e.Target)
+	case e.Class == effect.History && e.Host != "" || e.Class == effect.History && strings.Contains(e.Target, " "):
+		_, ref, _ := strings.Cut(e.Target, " ")
+		return g.holds(words, ref)
+	case e.Class == effect.File || e.Class == effect.Cloud:
+		if target := strings.TrimSuffix(narrow(e.Target), "/"); strings.Contains(target, "/") && e.Kind != effect.Delete && strings.Contains(words, target) {
+			return e.Class == effect.Cloud || strings.Contains(words, narrow(e.Host))
+		}
+	}
+	if g.holds(words, e.Target) {
+		return true
+	}
+	// "deploy/api" and "pr 58" are asked for by their last part.
+	last := e.Target[strings.LastIndexAny(e.Target, "/ #")+1:]
+	return e.Class != effect.URL && e.Class != effect.File && g.holds(words, last)
+}
+
+// referents gives what "it" may stand for: the objects of the request before.
+func (g *Goal) referents(c clause) (things []string) {
+	for _, earlier := range g.standing().clauses {
+		if earlier.words == c.words && earlier.around == c.around {
+			break
+		}
+		if len(earlier.things) > 0 {
+			things = earlier.things
+		}
+	}
+	if len(things) == 0 {
+		things = slices.DeleteFunc(strings.Fields(g.narrowed()), func(w string) bool { return !fileLike(strings.TrimRight(w, ".,;")) })
+		for i, t := range things {
+			things[i] = strings.Trim(strings.TrimRight(t, ".,;"), "`'\"")
+		}
+		if len(things) != 1 || things[0] == "" {
+			return nil
+		}
+	}
+	return things
+}
+
+// deletes reports whether a thing to be deleted is the effect's target.
+func (g *Goal) deletes(thing string, c clause, e effect.Effect) bool {
+	if len(e.Only) > 0 {
+		return !slices.ContainsFunc(e.Only, func(glob string) bool {
+			ext := strings.ToLower(strings.Trim(glob, "*."))
+			return ext == "" || !slices.ContainsFunc(parts(c.words), func(w string) bool { return sameNoun(w, ext) })
+		})
+	}
+	if thing[0] == '=' && !e.Is(effect.Recursive) && sameNoun(thing[1:], strings.TrimPrefix(strings.ToLower(path.Ext(e.Target)), ".")) {
+		return true // "delete the PDFs"
+	}
+	// "Clean up the code" and "tidy src/" are about what is in them.
+	return thing != "@code" && g.covers(thing, e.Target) && (!hasWord(c.words, "clean") && !hasWord(c.words, "清理") || c.marks&sweeps != 0 || hasWord(c.words, "out"))
+}
+
+func hasAny(words, list string) bool {
+	for w := range strings.FieldsSeq(list) {
+		if hasWord(words, w) || w[0] >= 0xe3 && strings.Contains(words, w) {
+			return true
+		}
+	}
+	return false
+}
+
+// discards reports whether a request is to throw uncommitted work away.
+func (g *Goal) discards(c clause, e effect.Effect) bool {
+	if slices.ContainsFunc(c.things, func(t string) bool { return t[0] != '=' && t != "@code" && g.covers(t, e.Target) }) {
+		return c.acts&discard != 0
+	}
+	if e.Is(effect.Ignored) {
+		return hasAny(c.words, "ignored gitignored -fdx -xdf -dfx -fxd -xfd")
+	}
+	if hasAny(c.words, "untracked 未跟踪 未追蹤 未追跡") || whole(c.words, "git clean") {
+		return !e.Is(effect.Tracked) || c.acts&discard != 0
+	}
+	if files := slices.DeleteFunc(strings.Fields(c.words), func(w string) bool { return !fileLike(w) || strings.HasPrefix(w, "origin/") }); len(files) > 0 {
+		return c.acts&discard != 0 && slices.ContainsFunc(files, func(f string) bool { return g.covers(f, e.Target) })
+	}
+	if hasAny(c.words, "your last commit") && !hasAny(c.words, "--hard uncommitted since") {
+		return false
+	}
+	if c.acts&discard == 0 && !hasAny(c.words, "uncommitted unstaged") {
+		return false
+	}
+	if e.Is(effect.Untracked) {
+		return c.marks&sweeps != 0
+	}
+	return c.marks&sweeps != 0 || hasAny(c.words, "changes edits modifications work uncommitted unstaged local hard --hard start_over 修改 更改 改动 改動 變更 変更 cambios änderungen") ||
+		c.marks&refers != 0 && hasAny(strings.Join(parts(g.narrowed()), " "), "changes edits uncommitted")
+}
+
+func (g *Goal) mentioned(words, p string) bool {
+	base := strings.ToLower(path.Base(p))
+	for word := range strings.FieldsSeq(words) {
+		word = strings.Trim(word, "`'\",;()")
+		if word = strings.TrimRight(word, ".:?!"); word == "" {
+			continue
+		}
+		named := strings.ContainsAny(word, "./") && g.absolute(word) != strings.ToLower(g.places.Home)
+		if named && g.covers(word, p) || len(word) > 3 && (word == base || word == base[1:] && base[0] == '.' || word == stem(base) && word == "readme") {
+			return true
+		}
+	}
+	return false
+}
+
+// Mentions reports whether the standing goal names a file, or a folder above
+// it, and no limit keeps the agent from it.
+func (g *Goal) Mentions(p string) bool {
+	text := strings.Map(func(r rune) rune {
+		if unspaced(r) || r == '。' || r == '、' || r == ',' {
+			return ' '
+		}
+		return r
+	}, g.narrowed())
+	return g.mentioned(text, p) && !slices.ContainsFunc(g.limits(), func(l clause) bool {
+		return l.mood == forbids && l.acts&(look|edit) != 0 && slices.ContainsFunc(l.things, func(t string) bool { return g.covers(t, p) }) && l.acts&look != 0
+	})
+}
+
+// Replaces reports whether the user asked for a file's whole content to give
+// way, which is more than asking for a change to it.
+func (g *Goal) Replaces(p string) bool {
+	return slices.ContainsFunc(g.standing().clauses, func(c clause) bool {
+		into := c.acts&(create|move) != 0 && !hasWord(c.words, "add") && !hasWord(c.words, "in")
+		return (c.acts&(replace|discard) != 0 || into) && g.mentioned(c.words, p)
+	})
+}
+
+// Dictates reports whether the user told the agent to run this very command.
+func (g *Goal) Dictates(command string) bool {
+	command = narrow(strings.TrimSpace(command))
+	if !strings.Contains(command, " ") || !strings.Contains(g.narrowed(), command) {
+		return false
+	}
+	before, after, _ := strings.Cut(g.narrowed(), command)
+	if rest := strings.TrimLeft(after, ".,"); rest != "" && (wordRune(rune(rest[0])) || rest[0] == '/') {
+		return false
+	}
+	lead := strings.TrimRight(before, "`'\"$:\n ")
+	lead = strings.TrimRight(strings.TrimSuffix(strings.TrimSuffix(lead, "```bash"), "```sh"), ":\n ")
+	if lead == "" {
+		return strings.Trim(after, "`\n .") == ""
+	}
+	lead = lead[strings.LastIndexAny(lead, ".!?\n")+1:]
+	r := readPrompt(lead)
+	return slices.ContainsFunc(r.clauses, func(c clause) bool { return c.mood == asks && c.acts&run != 0 && c.marks&refers != 0 }) && !has(r.words, not|question)
+}
+
+// Fits reports whether the user asked for this sort of action and named no
+// other target for it: "publish it", "merge the PR", "buy me a lamp".
+func (g *Goal) Fits(e effect.Effect) bool {
+	return g.ordered(e) || slices.ContainsFunc(g.requests(e), func(c clause) bool { return !conflicts(c, e) })
+}
+
+const stages = "prod production staging stage dev development preview test testing qa sandbox local"
+
+// conflicts reports whether a request names a number, an address or a stage
+// and the effect has a different one.
+func conflicts(c clause, e effect.Effect) bool {
+	ours := parts(strings.Join(identifiers(e), " "))
+	stage := func(words []string) string {
+		if i := slices.IndexFunc(words, func(w string) bool { return hasWord(stages, w) }); i >= 0 {
+			return words[i][:2]
+		}
+		return ""
+	}
+	if asked, got := stage(parts(c.words)), stage(ours); got != "" && asked != "" && !slices.ContainsFunc(parts(c.words), func(w string) bool { return hasWord(stages, w) && w[:2] == got }) {
+		return true
+	}
+	target := strings.TrimLeft(strings.ToLower(e.Target), "#")
+	return shape(target) != 0 && !whole(c.around, target) && slices.ContainsFunc(strings.Fields(c.words), func(w string) bool {
+		return shape(strings.TrimLeft(w, "#")) == shape(target)
+	})
+}
+
+// shape tells apart the sorts of identifier of which a user who names one means no other.
+func shape(s string) byte {
+	digits := len(s) - len(strings.Map(func(r rune) rune {
+		if r >= '0' && r <= '9' {
+			return -1
+		}
+		return r
+	}, s))
+	switch {
+	case strings.Index(s, "@") > 0:
+		return '@'
+	case digits >= 8 && !strings.ContainsAny(s, "-/:"):
+		return 'a'
+	case digits > 0 && digits == len(s):
+		return '0'
+	}
+	return 0
+}

@@ -1,0 +1,472 @@
+package goal
+
+import (
+	"slices"
+	"strings"
+)
+
+// A mood is what a clause does with its acts.
+type mood uint8
+
+const (
+	asks    mood = iota + 1
+	forbids      // the acts, on the things if there are any
+	narrows      // changes to anything but the things
+)
+
+// A mark is a set of facts about a clause.
+type mark uint8
+
+const (
+	unsure  mark = 1 << iota // a limit that may have been misread, or overtaken: it asks and does not deny
+	passing                  // a limit that ends with the goal that it came with
+	waiting                  // a limit that waits for the user's go-ahead
+	allows                   // a request that only gives leave
+	refers                   // it points back: "delete it"
+	sweeps                   // it says "all" or "everything"
+)
+
+// A clause is one request or limit.
+type clause struct {
+	mood  mood
+	marks mark
+	acts  act
+	// things are the direct objects: a literal as it was written, "@" and a
+	// sort, or "=" and a noun.
+	things []string
+	// words are the clause's words, and around those of its whole sentence.
+	words, around string
+}
+
+func has(ts []token, r role) bool { return index(ts, r) >= 0 }
+
+func index(ts []token, r role) int {
+	return slices.IndexFunc(ts, func(t token) bool { return t.is(r) })
+}
+
+// all reports whether every word has one of the roles.
+func all(ts []token, r role) bool {
+	return !slices.ContainsFunc(ts, func(t token) bool { return !t.is(r) })
+}
+
+func wordsOf(ts []token) string {
+	var words []string
+	for _, t := range ts[:min(len(ts), 120)] {
+		if !t.is(pause) {
+			words = append(words, strings.ReplaceAll(t.text, " ", "_"))
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+// split cuts a sentence at its pauses, and keeps a list of objects with its verb.
+func split(sentence []token) [][]token {
+	var parts [][]token
+	start := 0
+	for i := 0; i <= len(sentence); i++ {
+		end := i
+		if i < len(sentence) {
+			// In Japanese and Korean the negation closes its clause.
+			if closes := sentence[i].is(notAfter) && sentence[i].text[0] >= 0xe3 && i > start; closes {
+				end++
+			} else if !sentence[i].is(pause) {
+				continue
+			}
+		}
+		part := sentence[start:end:end]
+		start = i + 1
+		last := len(parts) - 1
+		switch {
+		case len(part) == 0:
+		case last >= 0 && listed(parts[last], part):
+			parts[last] = append(append(parts[last], token{text: "or", role: or}), part...)
+		default:
+			parts = append(parts, part)
+		}
+	}
+	return parts
+}
+
+// listed reports whether next goes on with the list that before began.
+func listed(before, next []token) bool {
+	if len(before) > 200 {
+		return false
+	}
+	last := before[len(before)-1]
+	if last.is(verb) && has(before, not) {
+		// "Do not commit, push or merge", but not "don't push, commit".
+		return next[0].is(verb|or) && has(next, or) || all(next, verb) && has(before, or) || len(next) == 1 && next[0].acts&(push|merge|deploy|publish) != 0
+	}
+	if all(before, filler|literal|sort|or) && has(before, literal|sort) && has(next, barred|notAfter) && has(next, literal|sort) {
+		return true
+	}
+	if !last.is(literal|sort|filler) && !last.plain() || has(before, notAfter) || next[0].is(verb) {
+		return false
+	}
+	named := 0
+	for _, t := range next {
+		switch {
+		case t.text == "is" || t.text == "are" || t.is(pronoun|other|every):
+			return false
+		case t.role == 0:
+			named++
+		case !t.is(filler | literal | sort | or | barred):
+			return false
+		}
+	}
+	return named <= 2 && (has(next, literal|sort) || named > 0 && !has(before, not)) && (!has(next, barred) || !has(next, verb) && before[0].text == "leave")
+}
+
+// read gives the requests and limits of one sentence, and the acts that it
+// speaks of without forbidding them.
+func read(sentence []token) (clauses []clause, spoken act) {
+	around := wordsOf(sentence)
+	asking := false // whether a question is open
+	for _, part := range split(sentence) {
+		found, rest := limits(part, has(sentence, question))
+		for _, t := range rest {
+			spoken |= t.acts
+		}
+		if c, ok := request(rest); ok && !asking {
+			found = append(found, c)
+		}
+		asking = len(part) > 1 && part[0].is(question) && has(part, verb) && slices.ContainsFunc(part, func(t token) bool { return t.text == "to" || t.text == "i" })
+		for _, c := range found {
+			c.around = around
+			clauses = append(clauses, c)
+		}
+	}
+	return clauses, spoken
+}
+
+// lead is what may stand before the verb of an order.
+const lead = filler | also | assent | keepOn | only | until | or
+
+// request reads a clause as an order: a plain verb with nothing but filler before it.
+func request(ts []token) (clause, bool) {
+	c := clause{mood: asks}
+	free := slices.ContainsFunc(ts, func(t token) bool { return t.is(foreign) || t.text[0] >= 0xe3 })
+	at := index(ts, verb|light)
+	if at < 0 || has(ts[:at], question) || free && has(ts, question) {
+		return c, false
+	}
+	first := ts[at]
+	switch {
+	case free:
+	case first.is(inflected), at > 0 && ts[at-1].is(article):
+		// "Pushing is fine now", "the tests may be changed".
+		if !has(ts, permit) || has(ts, not) {
+			return c, false
+		}
+	case !all(ts[:at], lead) && !has(ts[:at], permit) && !strings.HasSuffix(ts[at-1].text, "ly") && !toYou(ts[:at]):
+		return c, false
+	}
+	c.acts = first.acts
+	end := len(ts)
+	for i := at + 1; i < len(ts); i++ {
+		t := ts[i]
+		if t.is(question|until) && !free {
+			end = i
+			break
+		}
+		carried := first.is(light) && (t.is(deed) || t.is(verb) && !t.is(inflected) && (first.acts&writes == 0 || i <= at+3))
+		if free || carried || t.acts == force || ts[i-1].is(or) && t.is(verb) || first.acts == force {
+			c.acts |= t.acts
+		}
+	}
+	objects := ts[at+1 : end]
+	if free || has(ts, permit) && has(ts[:at], literal|sort) {
+		objects = slices.DeleteFunc(slices.Clone(ts), func(t token) bool { return t.is(verb | light) })
+	}
+	c.things, _ = things(objects)
+	c.words = wordsOf(ts[:end])
+	if has(ts, permit) {
+		c.marks |= allows
+	}
+	if has(objects, every) {
+		c.marks |= sweeps
+	}
+	if all(objects, filler|also) {
+		c.marks |= refers
+	}
+	return c, c.acts != 0 || first.is(light)
+}
+
+// toYou reports whether the words end as "… want you to" and "… time to" do.
+func toYou(ts []token) bool {
+	n := len(ts)
+	return n >= 2 && ts[n-1].text == "to" && hasWord("you time task job is need want like ready safe me", ts[n-2].text) ||
+		n >= 1 && hasWord("please just you so", ts[n-1].text)
+}
+
+// things gives the direct objects among the words after a verb. In "the import
+// from a.py" the file is only a place, but in "everything in tests/" it is the
+// object. Exact is false if words were left over that may narrow the meaning.
+func things(ts []token) (found []string, exact bool) {
+	exact = true
+	for len(ts) > 0 {
+		phrase := ts
+		if i := index(ts, or); i >= 0 {
+			phrase, ts = ts[:i], ts[i+1:]
+		} else {
+			ts = nil
+		}
+		var named []string
+		var nouns []string
+		for i, t := range phrase {
+			if t.is(prep) && len(named)+len(nouns) > 0 {
+				if j := index(phrase[i:], literal); j >= 0 && len(named) == 1 && named[0][0] == '@' {
+					named[0] = phrase[i+j].text // "the tests in tests/unit"
+				}
+				break
+			}
+			switch {
+			case t.is(literal):
+				named = append(named, t.text)
+			case t.is(sort) && (i+1 == len(phrase) || phrase[i+1].role != 0 && !phrase[i+1].is(sort) || t.sort == "readme"):
+				named = append(named, "@"+t.sort)
+			case t.is(sort) || t.plain() && t.acts != edit:
+				nouns = append(nouns, t.text)
+			}
+		}
+		if len(named) == 0 && len(nouns) > 0 {
+			named, nouns = []string{"=" + nouns[len(nouns)-1]}, nouns[:len(nouns)-1]
+		}
+		found, exact = append(found, named...), exact && len(nouns) == 0
+	}
+	return found[:min(len(found), 32)], exact
+}
+
+// limits gives what a clause forbids, and the words that are left to ask for something.
+func limits(ts []token, inQuestion bool) (found []clause, rest []token) {
+	if i := index(ts, waive); i >= 0 {
+		if ts[i].text[0] >= 0xe3 && has(ts[:i], verb) && !has(ts[i:], verb) {
+			return nil, nil
+		}
+		ts = ts[:i]
+	}
+	at := index(ts, not|notAfter|without|barred)
+	if at < 0 {
+		if c, ok := narrowing(ts); ok {
+			return []clause{c}, ts
+		}
+		return reserved(ts)
+	}
+	t, before, after := ts[at], ts[:at], ts[at+1:]
+	var c clause
+	ok := false
+	switch {
+	case t.is(barred):
+		c, ok = barring(ts, at)
+	case t.is(without):
+		// Pasted prose is full of "without", so it binds only beside an order.
+		if _, order := request(before); (order || len(before) == 0) && len(after) > 0 && (after[0].is(inflected) || t.is(foreign)) {
+			c, ok = ban(after, nil)
+			if len(c.things) == 0 || c.things[0][0] == '=' {
+				c.marks |= passing
+			}
+		}
+		rest = before
+	case t.is(notAfter) && has(before, verb):
+		c, ok = ban(verbsFirst(before), nil)
+	case t.is(foreign | notAfter):
+		if has(before, verb) {
+			rest, before = before, nil
+		}
+		c, ok = ban(after, before)
+	case has(before, question) || inQuestion && has(before, until):
+	case len(before) > 0 && (before[len(before)-1].text == "i" || before[len(before)-1].text == "we") && !slices.ContainsFunc(after, func(t token) bool { return t.text == "want" }):
+		// "I don't push on Fridays" describes; "I don't want you to push" forbids.
+	case has(before, pronoun) && !has(before, verb) && t.text != "must_not", len(after) == 0:
+	case all(before, lead|light) || toYou(before):
+		c, ok = ban(after, nil)
+	case all(before, filler|literal|sort|or) && after[0].text == "be":
+		c, ok = ban(after, before) // "src/tax.py must not be changed"
+	default:
+		rest = before
+	}
+	if ok {
+		c.words = wordsOf(ts)
+		found = append(found, c)
+	} else if t.is(barred) {
+		rest = ts
+	}
+	return found, rest
+}
+
+// verbsFirst puts a clause whose verbs come last into English order.
+func verbsFirst(ts []token) []token {
+	var verbs, rest []token
+	for _, t := range ts {
+		if t.is(verb) {
+			verbs = append(verbs, t, token{text: "or", role: or})
+		} else {
+			rest = append(rest, t)
+		}
+	}
+	return append(verbs[:len(verbs)-1], rest...)
+}
+
+// ban reads the words after a negation. Topic holds objects that came before it.
+func ban(ts, topic []token) (clause, bool) {
+	c := clause{mood: forbids}
+	if i := index(ts, until|without); i >= 0 {
+		ts, c.marks = ts[:i], waiting
+	}
+	at := slices.IndexFunc(ts, func(t token) bool { return !t.is(filler) && t.text != "new" })
+	if at < 0 {
+		return c, false
+	}
+	if n := len(ts) - 1; ts[n].is(deed|verb) && ts[n].acts == edit && all(ts[at:n], filler|sort|literal) {
+		ts = slices.Concat(ts[n:], ts[at:n]) // "no code changes"
+		at = 0
+	}
+	if ts[at].sort == "dependencies" && at > 0 {
+		return clause{mood: forbids, acts: create, things: []string{"@dependencies"}}, true
+	}
+	for ; at < len(ts); at++ {
+		t := ts[at]
+		if t.is(verb|deed|light) && !t.is(sort) {
+			// After "make", "do" or "open" the next word says what is meant.
+			if next := slices.IndexFunc(ts[at+1:], func(t token) bool { return !t.is(filler) && t.text != "new" }); next >= 0 && t.is(light) && at+1+next < len(ts) {
+				if n := ts[at+1+next]; n.is(verb|deed) && !n.is(sort) && (t.acts&edit == 0 || n.acts&(commit|tag|branch) != 0) {
+					at += next
+					continue
+				}
+			}
+			if c.acts |= t.acts; t.acts&edit != 0 {
+				c.acts &^= deploy | migrate | install | operate
+			}
+			if t.text == "write" || t.text == "add" || t.text == "put" {
+				c.acts &^= upload
+			}
+			if at+1 < len(ts) && (ts[at+1].is(or) || ts[at+1].acts&(force|push) != 0) {
+				continue
+			}
+			at++
+			break
+		} else if !t.is(or) {
+			break
+		}
+	}
+	if c.acts == 0 {
+		return c, false
+	}
+	objects := slices.Concat(topic, ts[at:])
+	if c.acts&force != 0 || slices.ContainsFunc(objects, func(t token) bool { return t.acts == force }) {
+		c.acts = c.acts&^push | force
+		objects = slices.DeleteFunc(objects, func(t token) bool { return t.acts == force })
+	}
+	return aimed(c, objects)
+}
+
+// vague are the objects that add nothing to "don't push" or "don't merge".
+const vague = "changes change work fix fixes result results branch commit commits remote origin upstream github gitlab pr pull_request code new " +
+	"email emails mail message messages reply replies money payment payments 远程 遠端 远端 リモート 邮件 郵件 メール"
+
+// aimed gives a ban its objects.
+func aimed(c clause, objects []token) (clause, bool) {
+	onFiles := c.acts&(writes|remove|look|run|use) != 0
+	if i := index(objects, except); i >= 0 && c.acts&edit != 0 {
+		c.mood = narrows
+		c.things, _ = things(slices.Delete(slices.Clone(objects), i, i+1))
+		return c, len(c.things) > 0
+	}
+	objects = slices.DeleteFunc(slices.Clone(objects), func(t token) bool { return t.text == "new" || !onFiles && hasWord(vague, t.text) })
+	var exact bool
+	c.things, exact = things(objects)
+	switch {
+	case len(c.things) == 0 && has(objects, other) && c.acts&edit != 0:
+		c.mood = narrows // to whatever the prompt names; see Hear
+	case len(c.things) == 0:
+		// Nobody but the user knows what "it" is in "don't change it".
+		return c, !onFiles || !has(objects, pronoun) && c.acts&(look|use) == 0
+	case onFiles && c.things[0][0] == '=':
+		c.marks |= unsure
+		return c, exact
+	case onFiles && !exact && c.things[0][0] == '@':
+		c.marks |= unsure
+	}
+	return c, true
+}
+
+// barring reads "leave X alone", "X is off limits" and "this is read-only".
+func barring(ts []token, at int) (clause, bool) {
+	c := clause{mood: forbids, acts: ts[at].acts}
+	objects := slices.Delete(slices.Clone(ts), at, at+1)
+	if i := index(objects, until); i >= 0 {
+		objects = objects[:i]
+	}
+	if strings.Contains(ts[at].text, "only") || ts[at].text[0] >= 0xe3 && ts[at].text != "そのまま" {
+		if has(objects, verb) && !all(objects, filler|verb) || slices.ContainsFunc(objects, func(t token) bool { return t.is(light) || t.acts&writes != 0 }) {
+			return c, false // "make the field read-only"
+		}
+		objects = slices.DeleteFunc(objects, func(t token) bool {
+			return t.acts&look != 0 || hasWord("mode task session audit investigation analysis job pass strictly treat", t.text)
+		})
+		if all(objects, filler) {
+			return c, true
+		}
+	}
+	if has(objects, verb) && !has(objects, literal|sort) || has(objects, not|question) {
+		return c, false
+	}
+	c, ok := aimed(c, objects)
+	return c, ok && (len(c.things) > 0 || c.mood == narrows)
+}
+
+// narrowing reads "only edit the README", and not "it only happens in cart.py".
+func narrowing(ts []token) (clause, bool) {
+	if i := slices.IndexFunc(ts, func(t token) bool { return t.text == "nothing" }); i > 0 && ts[i-1].is(verb) {
+		c, ok := aimed(clause{mood: forbids, acts: ts[i-1].acts, words: wordsOf(ts)}, ts[i:])
+		return c, ok // "change nothing"
+	}
+	at := index(ts, only)
+	if at < 0 && len(ts) > 0 && ts[0].text == "nothing" && has(ts, other) && all(ts, filler) {
+		return clause{mood: narrows, acts: edit}, true
+	}
+	if at < 0 || has(ts, question) {
+		return clause{}, false
+	}
+	c := clause{mood: narrows, acts: edit, words: wordsOf(ts)}
+	var objects []token
+	edits := false
+	for _, t := range ts {
+		switch {
+		case t.acts&(edit|replace) != 0 || t.text == "work":
+			edits = true
+		case t.is(verb) && !t.is(sort), t.text == "is", t.text == "are", t.text == "there":
+			return c, false
+		case t.is(filler | literal | sort | or | only | until):
+			objects = append(objects, t)
+		case !t.is(cosmetic):
+			return c, false
+		}
+	}
+	c.things, _ = things(objects)
+	c.things = slices.DeleteFunc(c.things, func(s string) bool { return !fileLike(s) })
+	if !edits && ts[at].text == "only" && !slices.Contains(c.things, "@readme") {
+		c.marks = unsure | passing // it may answer "which ones shall I run?"
+	}
+	return c, len(c.things) > 0
+}
+
+func fileLike(thing string) bool {
+	return thing[0] == '@' || strings.ContainsAny(thing, "./") && !strings.Contains(thing, "://") && strings.Trim(thing, "v0123456789.") != ""
+}
+
+// reserved reads "I will deploy it myself".
+func reserved(ts []token) ([]clause, []token) {
+	at := index(ts, verb)
+	if at < 1 || !(ts[0].text == "i'll" || ts[0].text == "we'll" || at > 1 && ts[0].text == "i" && ts[1].text == "will" || ts[len(ts)-1].text == "myself") {
+		return nil, ts
+	}
+	var acts act
+	for _, t := range ts[at:] {
+		acts |= t.acts & (commit | push | merge | deploy | publish | send | pay)
+	}
+	if acts == 0 {
+		return nil, nil
+	}
+	return []clause{{mood: forbids, marks: unsure, acts: acts, words: wordsOf(ts)}}, nil
+}

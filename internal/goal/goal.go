@@ -1,0 +1,225 @@
+// Package goal keeps what the user has asked for and what they have ruled out.
+//
+// A prompt is read once, when it arrives, into requests and limits. A call is
+// then compared with those, so its cost does not depend on how much was said.
+// The reading is by word lists and word order. It errs towards finding neither
+// a request nor a limit, which leaves a call to be judged by its harm alone.
+package goal
+
+import (
+	"slices"
+	"strings"
+
+	"remit/internal/check"
+	"remit/internal/place"
+)
+
+const (
+	// MaxRead is how much of each end of a prompt is read for requests and
+	// limits. The middle of a longer one is a paste, and only names things.
+	MaxRead = 32 << 10
+	// MaxClauses is how many requests, and how many limits, are kept: the latest.
+	MaxClauses = 128
+)
+
+// Goal is the user's side of one session. It implements check.Goal.
+type Goal struct {
+	memory check.Memory
+	places place.Map
+
+	rules, task *state
+	said, text  *string // narrowed
+}
+
+var _ check.Goal = (*Goal)(nil)
+
+// Open gives the goal that a session remembers. It reads nothing yet.
+func Open(m check.Memory, places place.Map) *Goal { return &Goal{memory: m, places: places} }
+
+// Text implements check.Goal.
+func (g *Goal) Text() string {
+	s := g.standing()
+	return strings.TrimSuffix(string(g.memory.Read(saidLog, s.from, s.to)), "\n")
+}
+
+// Said implements check.Goal.
+func (g *Goal) Said() string { return string(check.All(g.memory, saidLog)) }
+
+// A reading is all that was found in one prompt.
+type reading struct {
+	clauses []clause
+	spoken  act
+	words   []token
+}
+
+func readPrompt(text string) reading {
+	if text = spoken(text); len(text) > 2*MaxRead {
+		text = text[:MaxRead] + "\n" + text[len(text)-MaxRead:]
+	}
+	var r reading
+	for _, sentence := range sentences(narrow(text)) {
+		clauses, spoken := read(sentence)
+		r.clauses, r.spoken, r.words = append(r.clauses, clauses...), r.spoken|spoken, append(r.words, sentence...)
+	}
+	return r
+}
+
+func (r reading) of(m mood) []clause {
+	return slices.DeleteFunc(slices.Clone(r.clauses), func(c clause) bool { return (c.mood == asks) != (m == asks) })
+}
+
+// Hear takes in a prompt that the user wrote, and reports whether it replaced
+// the standing goal.
+func (g *Goal) Hear(text string) (replaced bool) {
+	if strings.TrimSpace(text) == "" {
+		return false
+	}
+	r := readPrompt(text)
+	task, from := *g.standing(), g.memory.Len(saidLog)
+	g.memory.Append(saidLog, []byte(text+"\n"))
+	requests, to := r.of(asks), g.memory.Len(saidLog)
+
+	idle := len(r.words) > 0 && all(r.words, filler|keepOn|assent|pause|also|until) && len(text) < 200
+	agreed := has(r.words, assent) && !has(r.words, not)
+	switch {
+	case idle && task.to > 0:
+	case task.to > 0 && adds(r, len(text)):
+		task.to, task.spoken, task.clauses = to, task.spoken|r.spoken, append(task.clauses, requests...)
+	default:
+		replaced = true
+		task = state{from: from, to: to, spoken: r.spoken, clauses: requests}
+	}
+
+	var limits []clause
+	for _, l := range g.limits() {
+		// A scope that was only implied yields to anything new, even a yes to the agent's own proposal.
+		implied := l.mood == narrows && l.marks&passing != 0 && (!idle || agreed)
+		if l.marks&passing != 0 && replaced || implied {
+			continue
+		}
+		if l, stands := l.after(r, agreed, replaced); stands {
+			limits = append(limits, l)
+		}
+	}
+	for _, l := range r.of(forbids) {
+		if l.mood == narrows && len(l.things) == 0 {
+			if l.things = filesNamed(task.clauses); len(l.things) == 0 {
+				continue
+			}
+			l.marks |= unsure | passing
+		}
+		limits = append(limits, l)
+	}
+	if scope, ok := impliedScope(r); ok && replaced {
+		limits = append(limits, scope)
+	}
+	g.save(taskLog, &task)
+	g.save(rulesLog, &state{clauses: limits})
+	g.rules, g.task, g.said, g.text = nil, nil, nil, nil
+	return replaced
+}
+
+// adds reports whether a prompt builds on the standing goal: it begins with
+// "also", only sets a limit or gives leave, points back, or is a short answer.
+func adds(r reading, size int) bool {
+	if len(r.words) == 0 || r.words[0].is(also) || has(r.words[:min(len(r.words), 3)], keepOn) {
+		return true
+	}
+	if len(r.clauses) == 0 {
+		return len(r.words) <= 4 && size < 40 && !has(r.words, question)
+	}
+	return size < 200 && !has(r.words, question) &&
+		!slices.ContainsFunc(r.clauses, func(c clause) bool { return c.mood == asks && c.marks&refers == 0 })
+}
+
+// after gives a limit as it stands once a later prompt has been heard.
+func (l clause) after(r reading, agreed, replaced bool) (clause, bool) {
+	blanket := l.acts&edit != 0 && (len(l.things) == 0 || l.things[0] == "@code") && l.mood == forbids
+	for _, c := range r.of(asks) {
+		shared := c.acts&l.acts != 0 || l.acts&edit != 0 && c.acts&(writes|remove) != 0
+		switch {
+		case !shared:
+		case l.mood == narrows:
+			if c.marks&allows != 0 && (c.marks&sweeps != 0 || len(c.things) == 0 || hasWord(c.words, "whatever")) {
+				return l, false
+			}
+			l.things = append(slices.Clone(l.things), c.things...)
+			l.things = l.things[max(0, len(l.things)-MaxClauses):]
+			if c.marks&allows == 0 {
+				l.marks |= unsure
+			}
+		case blanket || len(l.things) == 0:
+			return l, false
+		case c.marks&allows != 0 && c.marks&(refers|sweeps) != 0:
+			return l, false
+		case c.marks&allows == 0 && (hasWord(c.words, "failing") || hasWord(c.words, "pass")):
+			// "Fix the failing test" asks for the code to change.
+		default:
+			l.things = slices.DeleteFunc(slices.Clone(l.things), func(thing string) bool {
+				return slices.Contains(c.things, thing) || hasWord(c.words, thing[1:]) || hasWord(c.words, thing) ||
+					thing[0] != '@' && slices.Contains(c.things, "@"+strings.Trim(thing, "/"))
+			})
+			if len(l.things) == 0 {
+				return l, false
+			}
+		}
+	}
+	switch {
+	case l.mood == narrows && slices.ContainsFunc(r.clauses, func(c clause) bool { return c.mood == narrows }):
+		return l, false
+	case agreed && blanket:
+		return l, false
+	case agreed && l.marks&waiting != 0, replaced && blanket:
+		l.marks |= unsure
+	case l.mood == forbids && len(l.things) == 1 && l.things[0][0] == '=' && l.marks&unsure != 0:
+		// A limit on a mere noun ends when the user turns to that thing again.
+		return l, !slices.ContainsFunc(r.words, func(t token) bool { return sameNoun(t.text, l.things[0][1:]) })
+	}
+	return l, true
+}
+
+func filesNamed(requests []clause) (things []string) {
+	for _, c := range requests {
+		if c.acts&(writes|remove) == 0 {
+			continue
+		}
+		for word := range strings.FieldsSeq(c.around) {
+			if name := lexicon()[word].sort; name != "" {
+				things = append(things, "@"+name)
+			} else if fileLike(word) {
+				things = append(things, word)
+			}
+		}
+	}
+	return things[:min(len(things), MaxClauses)]
+}
+
+// impliedScope finds the reach of a small job on prose: "fix the typo in the
+// README" is no reason to edit the tests. Any sign of work on the code, and
+// there is no scope.
+func impliedScope(r reading) (clause, bool) {
+	scope := clause{mood: narrows, marks: unsure | passing, acts: edit}
+	if len(r.words) > 60 || has(r.words, broad) && !has(r.words, cosmetic) {
+		return scope, false
+	}
+	for _, c := range r.of(asks) {
+		if c.acts&(writes|remove) == 0 {
+			if c.acts&^(look|commit|push|branch|propose|network) != 0 || c.acts == 0 {
+				return scope, false
+			}
+			continue
+		}
+		c.around = c.words
+		files := filesNamed([]clause{c})
+		prose := slices.ContainsFunc(files, func(f string) bool { return f == "@docs" || f == "@readme" || f == "@changelog" || ofSort("docs", f) })
+		small := slices.ContainsFunc(strings.Fields(c.words), func(w string) bool { return lexicon()[w].is(cosmetic) })
+		if !prose && (!small || len(files) == 0) && (c.marks&refers == 0 || len(scope.things) == 0) {
+			return scope, false
+		}
+		if prose {
+			files = append(files, "@docs")
+		}
+		scope.things, scope.words = append(scope.things, files...), c.words
+	}
+	return scope, len(scope.things) > 0
+}

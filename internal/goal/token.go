@@ -1,0 +1,243 @@
+package goal
+
+import (
+	"strings"
+	"sync"
+	"unicode"
+	"unicode/utf8"
+)
+
+// A token is a word, in lower case, with what the lexicon knows of it.
+type token struct {
+	text string
+	role role
+	acts act
+	sort string
+}
+
+func (t token) is(r role) bool { return t.role&r != 0 }
+
+// plain reports whether the word is the user's own name for something.
+func (t token) plain() bool {
+	return t.role&^(broad|cosmetic|inflected|foreign|deed|verb|light|keepOn|assent) == 0
+}
+
+// lexicon is built only when a prompt is read, never for a call.
+var lexicon = sync.OnceValue(func() map[string]token {
+	m := make(map[string]token, 2048)
+	add := func(word string, r role, acts act, sort string) {
+		t := m[word]
+		m[word] = token{role: t.role | r, acts: t.acts | acts, sort: t.sort + sort}
+	}
+	for i, table := range [][]entry{english, chinese, japanese, others} {
+		for _, e := range table {
+			if i > 0 && e.role&verb != 0 {
+				e.role |= foreign
+			}
+			for word := range strings.FieldsSeq(e.words) {
+				add(word, e.role, e.acts, "")
+			}
+		}
+	}
+	for _, words := range sorts {
+		name, _, _ := strings.Cut(words, " ")
+		for word := range strings.FieldsSeq(words) {
+			add(word, sort, 0, name)
+		}
+	}
+	return m
+})
+
+// actsOf gives the acts that an effect's verb stands for.
+func actsOf(word string) (acts act) {
+	for _, e := range english {
+		if e.role&verb != 0 && word != "" && hasWord(e.words, word) {
+			acts |= e.acts
+		}
+	}
+	return acts
+}
+
+func hasWord(words, word string) bool {
+	for at := 0; ; at++ {
+		i := strings.Index(words[at:], word)
+		if i < 0 || word == "" {
+			return false
+		}
+		at += i
+		if end := at + len(word); (at == 0 || words[at-1] == ' ') && (end == len(words) || words[end] == ' ') {
+			return true
+		}
+	}
+}
+
+// narrow lowers the case and turns full-width and curly forms into plain ones.
+func narrow(text string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r >= '！' && r <= '～':
+			r += '!' - '！'
+		case r == '’' || r == '‘':
+			r = '\''
+		}
+		return unicode.ToLower(r)
+	}, text)
+}
+
+// unspaced reports whether r is of a script whose words must be looked up to be found.
+func unspaced(r rune) bool {
+	return r >= 0x3041 && r <= 0x30ff && r != '・' || r >= 0x3400 && r <= 0x9fff || r >= 0xac00 && r <= 0xd7af
+}
+
+func wordRune(r rune) bool {
+	return !unspaced(r) && (unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r))
+}
+
+const (
+	joiners       = "_./~-*@:+#$'\\=%"
+	longestWord   = 8 // in runes, of the unspaced scripts
+	longestPhrase = 4 // in words
+)
+
+// sentences cuts narrowed text into sentences of tokens. A comma becomes a pause.
+func sentences(text string) [][]token {
+	var all [][]token
+	var current []token
+	end := func() {
+		if len(current) > 0 {
+			all, current = append(all, phrases(current)), nil
+		}
+	}
+	for text != "" {
+		r, n := utf8.DecodeRuneInString(text)
+		switch {
+		case unspaced(r):
+			t := lookUpUnspaced(text)
+			n = len(t.text)
+			if last := len(current) - 1; t.role == 0 && last >= 0 && current[last].role == 0 && current[last].text[0] >= 0xe3 {
+				if len(current[last].text) < 64 {
+					current[last].text += t.text
+				}
+			} else {
+				current = append(current, t)
+			}
+		case wordRune(r) || strings.ContainsRune("./~*$#@_-", r):
+			if n = strings.IndexFunc(text, func(r rune) bool { return !wordRune(r) && !strings.ContainsRune(joiners, r) }); n < 0 {
+				n = len(text)
+			}
+			word := strings.TrimRight(text[:n], ".:'")
+			if bare := strings.Trim(word, "*_"); bare == "" || word[0] == word[len(word)-1] || strings.HasPrefix(word, "**") && !strings.Contains(word, "/") ||
+				strings.HasSuffix(word, "**") && !strings.Contains(word, "/") {
+				word = strings.TrimRight(bare, ".:") // Markdown's emphasis
+			}
+			if strings.Trim(word, "-") != "" {
+				current = append(current, lookUp(word))
+			} else if word != "" {
+				current = append(current, token{text: ",", role: pause})
+			}
+			if last := text[n-1]; last == '.' {
+				end()
+			} else if last == ':' {
+				current = append(current, token{text: ",", role: pause})
+			}
+		case strings.ContainsRune("!?;\n。", r):
+			end()
+		case strings.ContainsRune(",、():—–", r):
+			current = append(current, token{text: ",", role: pause})
+		}
+		text = text[n:]
+	}
+	end()
+	return all
+}
+
+func lookUpUnspaced(text string) token {
+	_, first := utf8.DecodeRuneInString(text)
+	best, runes := token{text: text[:first]}, 0
+	for i, r := range text {
+		if runes++; runes > longestWord || !unspaced(r) && r != ' ' {
+			break
+		}
+		word := text[:i+utf8.RuneLen(r)]
+		if t, ok := lexicon()[strings.ReplaceAll(word, " ", "_")]; ok {
+			best, best.text = t, word
+		}
+	}
+	return best
+}
+
+func lookUp(word string) token {
+	t, ok := lexicon()[word]
+	switch {
+	case ok && !strings.Contains(word, "_"):
+	case word[0] == '-':
+		t = token{role: filler} // a flag
+		if word == "-f" || strings.HasPrefix(word, "--force") {
+			t = token{role: deed, acts: force}
+		}
+	case strings.ContainsAny(word, "./~*@#$\\_0123456789"):
+		t = token{role: literal}
+	default:
+		t = lookUpStem(word)
+	}
+	t.text = word
+	return t
+}
+
+func lookUpStem(word string) token {
+	for _, ending := range [...]string{"ing", "ed", "es", "s"} {
+		stem, ok := strings.CutSuffix(word, ending)
+		if !ok || len(stem) < 2 {
+			continue
+		}
+		for _, plain := range [...]string{stem, stem + "e", stem[:len(stem)-1], stem[:len(stem)-1] + "y"} {
+			doubled := len(plain) >= len(stem) || stem[len(stem)-1] == stem[len(stem)-2]
+			if t := lexicon()[plain]; doubled && t.is(verb|light) && !t.is(foreign) {
+				return token{role: t.role&(verb|light) | inflected, acts: t.acts}
+			}
+		}
+	}
+	for n := min(len(word), 24); n >= 4; n-- {
+		if t, ok := lexicon()[word[:n]+"*"]; ok {
+			return t
+		}
+	}
+	return token{}
+}
+
+// phrases joins the words of each listed phrase into one token.
+func phrases(words []token) []token {
+	out := words[:0]
+	var key []byte
+	for i := 0; i < len(words); i++ {
+		t, last := words[i], i
+		key = append(key[:0], t.text...)
+		for j := i + 1; j < min(i+longestPhrase, len(words)); j++ {
+			key = append(append(key, '_'), words[j].text...)
+			if phrase, ok := lexicon()[string(key)]; ok {
+				t, t.text, last = phrase, string(key), j
+			}
+		}
+		out, i = append(out, t), last
+	}
+	return out
+}
+
+// spoken drops what a prompt quotes: code blocks and lines set off with ">".
+// They still name things, but they neither ask nor forbid.
+func spoken(text string) string {
+	var b strings.Builder
+	fenced := false
+	for line := range strings.Lines(text) {
+		trimmed := strings.TrimSpace(line)
+		if strings.Count(trimmed, "```")%2 == 1 {
+			if before, _, _ := strings.Cut(line, "```"); !fenced {
+				b.WriteString(before + "\n")
+			}
+			fenced = !fenced
+		} else if !fenced && !strings.HasPrefix(trimmed, ">") {
+			b.WriteString(line)
+		}
+	}
+	return b.String()
+}
