@@ -76,6 +76,7 @@ func (s Style) normalize(dst []byte, text string) []byte {
 		case inRun(r):
 			dst = utf8.AppendRune(dst, r)
 		case s&Clean != 0 && (r == utf8.RuneError || unicode.In(r, unicode.Cc, unicode.Cf, unicode.Co)):
+		case s&Unigram != 0 && isPieceControl(r):
 		case s&StripAccents != 0 && unicode.Is(unicode.Mn, r):
 		case unicode.IsSpace(r) || s&Unigram != 0 && isPieceSpace(r):
 			dst = append(dst, ' ')
@@ -161,4 +162,9 @@ func isHan(r rune) bool {
 // isPieceSpace reports whether SentencePiece reads r as a space although Unicode does not.
 func isPieceSpace(r rune) bool {
 	return r >= 0x200b && r <= 0x200f || r == '▁' || r == 0xfeff || r == utf8.RuneError
+}
+
+// isPieceControl reports whether SentencePiece drops r.
+func isPieceControl(r rune) bool {
+	return r > 0 && r < ' ' && r != '\f' || r == 0x7f || r == 0x8f || r == 0x9f
 }

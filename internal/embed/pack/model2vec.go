@@ -15,7 +15,7 @@ const (
 )
 
 // ErrNotStatic means that the weights are not a table of token vectors: most often, a transformer.
-var ErrNotStatic = errors.New(`there is no "embeddings" table, so this is not a Model2Vec encoder; ` +
+var ErrNotStatic = errors.New(`this is not a static (Model2Vec) encoder; ` +
 	"distil it first with scripts/encoder/distil.py or the model2vec Python package")
 
 // Model2Vec reads an encoder from the contents of its two files.
@@ -58,19 +58,19 @@ func (e *Encoder) fill(tokens []token, file []byte) error {
 	}
 	rows := map[rowKey]int{}
 	for _, tok := range tokens {
-		key := rowKey{tok.id, 1, tok.score}
-		if tok.id < 0 || mapping != nil && tok.id >= len(mapping) || weights != nil && tok.id >= len(weights) {
+		key := rowKey{tok.ID, 1, tok.score}
+		if tok.ID < 0 || mapping != nil && tok.ID >= len(mapping) || weights != nil && tok.ID >= len(weights) {
 			key.source = -1
 		} else {
 			if mapping != nil {
-				key.source = int(mapping[tok.id])
+				key.source = int(mapping[tok.ID])
 			}
 			if weights != nil {
-				key.weight = weights[tok.id]
+				key.weight = weights[tok.ID]
 			}
 		}
 		if key.source < 0 || key.source >= count {
-			return fmt.Errorf("token %d has no vector; %s belongs to another model", tok.id, TokenizerFile)
+			return fmt.Errorf("token %d has no vector; %s belongs to another model", tok.ID, TokenizerFile)
 		}
 		row, seen := rows[key]
 		if !seen {

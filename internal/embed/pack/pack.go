@@ -30,6 +30,7 @@ type Encoder struct {
 
 // Piece is an entry of the vocabulary.
 type Piece struct {
+	ID    int // in the tokenizer that it came from
 	Text  string
 	Inner bool // it continues a word: WordPiece's "##"
 	Row   int

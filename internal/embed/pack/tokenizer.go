@@ -90,10 +90,9 @@ func when(on bool, s embed.Style) embed.Style {
 	return 0
 }
 
-// token is a piece as the tokenizer numbers it.
+// token is a piece that has no row yet.
 type token struct {
 	Piece
-	id    int
 	score float32
 }
 
@@ -129,9 +128,9 @@ func (t *tokenizerFile) wordPieces() ([]token, error) {
 	tokens := make([]token, 0, len(ids))
 	for text, id := range ids {
 		bare, inner := strings.CutPrefix(text, t.Model.Prefix)
-		tokens = append(tokens, token{Piece: Piece{Text: bare, Inner: inner}, id: id})
+		tokens = append(tokens, token{Piece: Piece{ID: id, Text: bare, Inner: inner}})
 	}
-	slices.SortFunc(tokens, func(a, b token) int { return cmp.Or(cmp.Compare(a.id, b.id), cmp.Compare(a.Text, b.Text)) })
+	slices.SortFunc(tokens, func(a, b token) int { return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(a.Text, b.Text)) })
 	return tokens, nil
 }
 
@@ -148,7 +147,7 @@ func (t *tokenizerFile) unigrams() ([]token, error) {
 			return nil, errors.New("its vocabulary is not a list of pieces and scores")
 		}
 		if t.Model.UnknownID == nil || id != *t.Model.UnknownID {
-			tokens = append(tokens, token{Piece{Text: text}, id, float32(score)})
+			tokens = append(tokens, token{Piece{ID: id, Text: text}, float32(score)})
 		}
 	}
 	return tokens, nil
