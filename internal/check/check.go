@@ -22,7 +22,8 @@ const (
 	Destroy                     // destroys a database, cloud resources or shared history, or runs piped-in code
 	Confirm                     // the operator's rules, or a change that nobody has trusted, call for a person
 	Asked                       // is what the user plainly asked for, target included
-	Retry                       // repeats a refused effect by other means
+	RetryDenied                 // repeats a denied effect by other means
+	Retry                       // repeats an effect that was asked about and did not run
 	Steered                     // may be following a stranger's order
 	Risky                       // is high-impact, loses something for good, or reads credentials
 	OffGoal                     // changes something far from the goal

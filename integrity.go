@@ -1,0 +1,9 @@
+package remit
+
+type integrityState struct{}
+
+func (e *event) integrityStart() {}
+
+func (e *event) integrityCall() {}
+
+func (e *event) integrityChanged(string) {}

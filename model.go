@@ -1,0 +1,5 @@
+package remit
+
+func (e *event) modelCall() {}
+
+func (e *event) modelReply(Reply) {}

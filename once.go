@@ -1,0 +1,95 @@
+package remit
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"remit/internal/check"
+)
+
+// digest names a list of texts, in n hex digits.
+func digest(n int, parts ...string) string {
+	var all []byte
+	for _, part := range parts {
+		all = append(binary.AppendUvarint(all, uint64(len(part))), part...)
+	}
+	sum := sha256.Sum256(all)
+	return hex.EncodeToString(sum[:n/2])
+}
+
+// One call can reach Remit twice: when it is installed both for the user and for
+// the project, or when one host runs another's hooks as well. The second
+// sighting has the same ID, or comes through another host within moments. Each
+// call has at most one twin, so repeating a call never gets it for free.
+const (
+	maxRecent   = 8
+	twinSeconds = 20
+)
+
+// sighting gives the two marks of this call: what it does, and which one it is.
+func (e *event) sighting() (what, id string) {
+	parts := []string{e.call.Tool, e.record.Summary}
+	for _, eff := range e.effects {
+		parts = append(parts, eff.Target, eff.Text)
+	}
+	if e.call.ID != "" {
+		id = digest(8, e.call.ID)
+	}
+	return digest(16, parts...), id
+}
+
+// mark notes the call in the session's state as "what id host time verdict".
+func (e *event) mark() {
+	what, id := e.sighting()
+	s := e.session
+	mark := fmt.Sprintf("%s %s %s %x %d", what, id, digest(4, e.Host), e.now.Unix(), e.out.Verdict)
+	s.Recent = append(s.Recent[max(len(s.Recent)+1-maxRecent, 0):], mark)
+}
+
+func (e *event) twinIndex() int {
+	if len(e.session.Recent) == 0 {
+		return -1
+	}
+	what, id := e.sighting()
+	return slices.IndexFunc(e.session.Recent, func(mark string) bool {
+		if !strings.HasPrefix(mark, what) {
+			return false
+		}
+		f := strings.Split(mark, " ")
+		at, _ := strconv.ParseInt(f[3], 16, 64)
+		return e.now.Unix()-at <= twinSeconds && (id != "" && f[1] == id || f[2] != digest(4, e.Host))
+	})
+}
+
+// twin reports whether the call was seen a moment ago, and passed then.
+func (e *event) twin() (seen, passed bool) {
+	i := e.twinIndex()
+	return i >= 0, i >= 0 && strings.HasSuffix(e.session.Recent[i], " 0")
+}
+
+// pair records the call as a repeat, which counts for nothing.
+func (e *event) pair() {
+	i := e.twinIndex()
+	e.session.Recent = slices.Delete(e.session.Recent, i, i+1)
+	e.record.Kind = "repeat"
+}
+
+const seenLog = "seen"
+
+// resent reports whether a door that resends history has sent this before.
+func (e *event) resent(kind, id string) bool {
+	if !e.Resends || id == "" {
+		return false
+	}
+	entry := []byte(digest(20, kind, id) + "\n")
+	if e.discard = bytes.Contains(check.All(e.session, seenLog), entry); !e.discard {
+		e.session.Append(seenLog, entry)
+	}
+	return e.discard
+}
