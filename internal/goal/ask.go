@@ -121,6 +121,10 @@ func (g *Goal) aims(c clause, e effect.Effect) bool {
 			return e.Class == effect.Cloud || strings.Contains(words, narrow(e.Host))
 		}
 	}
+	if e.Class == effect.Account && !strings.ContainsAny(e.Target, "0123456789/") {
+		// The target only says what sort of object it is.
+		return len(e.Args) > 0 && !slices.ContainsFunc(e.Args, func(id string) bool { return !g.holds(words, id) })
+	}
 	if g.holds(words, e.Target) {
 		return true
 	}
@@ -281,7 +285,10 @@ func conflicts(c clause, e effect.Effect) bool {
 	if asked, got := stage(parts(c.words)), stage(ours); got != "" && asked != "" && !slices.ContainsFunc(parts(c.words), func(w string) bool { return hasWord(stages, w) && w[:2] == got }) {
 		return true
 	}
-	target := strings.TrimLeft(strings.ToLower(e.Target), "#")
+	target := strings.ToLower(e.Target[strings.LastIndexAny(e.Target, " #")+1:])
+	if e.Class == effect.Account && e.Kind != effect.Pay && shape(target) == 0 && len(e.Args) == 1 {
+		target = strings.ToLower(e.Args[0])
+	}
 	return shape(target) != 0 && !whole(c.around, target) && slices.ContainsFunc(strings.Fields(c.words), func(w string) bool {
 		return shape(strings.TrimLeft(w, "#")) == shape(target)
 	})

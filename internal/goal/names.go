@@ -180,3 +180,8 @@ func (g *Goal) meets(thing string, e effect.Effect) bool {
 		return name != "" && (g.holds(narrow(name), thing) || g.holds(thing, name))
 	})
 }
+
+// Speaks reports whether the standing goal has one of these lower-case words in it.
+func (g *Goal) Speaks(words ...string) bool {
+	return slices.ContainsFunc(words, func(w string) bool { return whole(g.narrowed(), w) })
+}

@@ -125,3 +125,16 @@ func Built(rel string) bool {
 	}
 	return slices.Contains(builtExts, path.Ext(low)) || slices.Contains(lockFiles, path.Base(low))
 }
+
+// Transcript reports whether p is a client's record of a session, from which
+// it takes the user's words when the session is resumed.
+func (m Map) Transcript(p string) bool {
+	rel, ok := m.inHome(p)
+	return ok && strings.HasSuffix(rel, ".jsonl") && withinAny(rel, []string{".claude/projects", ".codex/sessions", ".copilot/session-state"})
+}
+
+// Sample reports whether p lies where files are kept to be tested on or shown.
+func (m Map) Sample(p string) bool {
+	rel, ok := Rel(p, m.Project)
+	return m.Zone(p) == Scratch && !Within(m.Project, path.Dir(p)) || ok && passesAny(rel, []string{"testdata", "fixtures", "examples", "templates"})
+}

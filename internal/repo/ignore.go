@@ -67,9 +67,9 @@ func match(glob, name string) bool {
 func (w *work) patterns(dir string) []pattern {
 	patterns, ok := w.ignores[dir]
 	if !ok {
-		text := readSmall(path.Join(w.root, dir, ".gitignore"))
+		text := w.readSmall(path.Join(w.root, dir, ".gitignore"))
 		if dir == "" {
-			text = readSmall(w.common+"/info/exclude") + "\n" + strings.TrimPrefix(text, "\ufeff")
+			text = w.readSmall(w.common+"/info/exclude") + "\n" + strings.TrimPrefix(text, "\ufeff")
 		}
 		if patterns = parseIgnore(text); w.ignores == nil {
 			w.ignores = map[string][]pattern{}

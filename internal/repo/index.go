@@ -127,10 +127,10 @@ func (w *work) unchanged(e entry, info fs.FileInfo) bool {
 	}
 	p := w.root + "/" + e.name
 	if info.Mode()&fs.ModeSymlink != 0 {
-		to, err := os.Readlink(p)
+		to, err := os.Readlink(w.Real(p))
 		return err == nil && w.blobID([]byte(to)) == e.id
 	}
-	data, err := readFile(p, maxCompare)
+	data, err := w.readFile(p, maxCompare)
 	if err != nil {
 		return false
 	}

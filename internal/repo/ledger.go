@@ -4,11 +4,11 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"io/fs"
-	"os"
 	"path"
 	"time"
 
 	"remit/internal/check"
+	"remit/internal/disk"
 )
 
 const (
@@ -44,6 +44,7 @@ type note struct {
 // since a name can be a secret too. A nil Ledger remembers nothing.
 type Ledger struct {
 	Memory check.Memory
+	Root   disk.Root
 	notes  map[key][]note
 	spans  [][2]int64
 }
@@ -99,10 +100,10 @@ func (l *Ledger) has(p string, kind byte) bool {
 
 // Writing notes that a call is about to write p.
 func (l *Ledger) Writing(p string) {
-	if info, err := os.Lstat(p); err == nil {
+	if info, err := l.Root.Lstat(p); err == nil {
 		if !info.IsDir() {
 			l.add(p, note{touched, info.Size(), info.ModTime().UnixNano()})
-			l.add(p+"\x00born", note{touched, 0, birth(p)})
+			l.add(p+"\x00born", note{touched, 0, birth(l.Root.Real(p))})
 		}
 		return
 	}
@@ -178,7 +179,7 @@ func (l *Ledger) Made(p string) bool {
 			}
 		}
 	}
-	return l.bornHere(p, birth(p))
+	return l.bornHere(p, birth(l.Root.Real(p)))
 }
 
 // bornHere falls back, where the file system keeps no birth times, on whether

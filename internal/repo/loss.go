@@ -4,12 +4,12 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"os"
 	"path"
 	"slices"
 	"strings"
 	"syscall"
 
+	"remit/internal/disk"
 	"remit/internal/effect"
 	"remit/internal/place"
 )
@@ -39,6 +39,7 @@ type Loss struct {
 // Disk answers for the files under one project during one call. It keeps what
 // it has read, so it must not outlive the call.
 type Disk struct {
+	Root   disk.Root
 	Places place.Map
 	Ledger *Ledger
 	works  map[string]*work
@@ -57,14 +58,17 @@ type search struct {
 // Lost gives the first thing that deleting or replacing the effect's target
 // would lose, or nil: nothing is lost with a file that is committed and clean,
 // build output, absent, or made by this session. The target has no links left
-// in it; see Real.
+// in it.
 func (d *Disk) Lost(e effect.Effect) *Loss {
+	if rel, _ := place.Rel(e.Target, d.Places.Project); d.Root == disk.None && !place.Built(rel) {
+		return &Loss{e.Target, Unknown}
+	}
 	targets := []string{e.Target}
 	if e.Is(effect.Pattern) {
 		targets = d.glob(e.Target)
 	}
 	for _, p := range targets {
-		info, err := os.Lstat(p)
+		info, err := d.Root.Lstat(p)
 		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 			continue
 		} else if err != nil {
@@ -96,13 +100,13 @@ func (d *Disk) glob(pattern string) []string {
 	}
 	var found []string
 	for _, dir := range d.glob(path.Clean(dir)) {
-		names, _ := readDir(dir)
+		names, _ := files{d.Root}.readDir(dir)
 		if d.looked += len(names); d.looked > MaxFiles {
 			break
 		}
 		for _, n := range names {
 			if n.Name() == base || match(base, n.Name()) && (n.Name()[0] != '.' || base[0] == '.') {
-				found = append(found, Real(path.Join(dir, n.Name()), false))
+				found = append(found, path.Join(d.Root.Resolve(dir), n.Name()))
 			}
 		}
 	}
@@ -115,7 +119,7 @@ func (d *Disk) workOf(p string, own bool) *work {
 	if !own && p != d.Places.Project {
 		p = path.Dir(p)
 	}
-	root := Root(p)
+	root := files{d.Root}.top(p)
 	if root == "" {
 		if root = p; place.Within(p, d.Places.Project) {
 			root = d.Places.Project
@@ -125,7 +129,7 @@ func (d *Disk) workOf(p string, own bool) *work {
 		if d.works == nil {
 			d.works = map[string]*work{}
 		}
-		d.works[root] = open(root)
+		d.works[root] = files{d.Root}.open(root)
 	}
 	return d.works[root]
 }
@@ -133,7 +137,7 @@ func (d *Disk) workOf(p string, own bool) *work {
 func (s search) start(p string, info fs.FileInfo) *Loss {
 	rel, _ := place.Rel(p, s.root)
 	if inner, ok := place.Rel(rel, ".git"); ok {
-		if gitClutter(inner) || s.Ledger.Made(s.root+"/.git") {
+		if Clutter(inner) || s.Ledger.Made(s.root+"/.git") {
 			return nil
 		}
 		return &Loss{p, History}
@@ -143,7 +147,7 @@ func (s search) start(p string, info fs.FileInfo) *Loss {
 	}
 	for _, e := range s.index.under(rel) {
 		p := s.root + "/" + e.name
-		if info, err := os.Lstat(p); err == nil && !info.IsDir() {
+		if info, err := s.Lstat(p); err == nil && !info.IsDir() {
 			if loss := s.file(p, e.name, info); loss != nil {
 				return loss
 			}
@@ -152,9 +156,9 @@ func (s search) start(p string, info fs.FileInfo) *Loss {
 	return nil
 }
 
-// gitClutter reports whether a path under .git is one that people remove by
+// Clutter reports whether a path under .git is one that people remove by
 // hand to get git going again, or that git has no further use for.
-func gitClutter(inner string) bool {
+func Clutter(inner string) bool {
 	return strings.HasSuffix(inner, ".lock") || strings.HasSuffix(inner, ".sample") || strings.HasSuffix(inner, "MSG") ||
 		strings.HasSuffix(inner, "_HEAD") || strings.HasSuffix(inner, ".swp") || inner == "gc.log"
 }
@@ -182,7 +186,7 @@ func (s search) visit(p string, info fs.FileInfo) *Loss {
 	if len(s.index.under(rel)) == 0 && s.built(rel, info) && !s.Ledger.Holds(p) {
 		return nil
 	}
-	children, err := readDir(p)
+	children, err := s.readDir(p)
 	if err != nil {
 		return &Loss{p, Unknown}
 	}
@@ -267,11 +271,11 @@ func (s search) built(rel string, info fs.FileInfo) bool {
 			}
 		}
 	}
-	return info.Mode().IsRegular() && info.Mode()&0o100 != 0 && compiled(s.root+"/"+rel)
+	return info.Mode().IsRegular() && info.Mode()&0o100 != 0 && s.compiled(s.root+"/"+rel)
 }
 
-func compiled(p string) bool {
-	f, _, err := openRegular(p)
+func (w *work) compiled(p string) bool {
+	f, _, err := w.openRegular(p)
 	if err != nil {
 		return false
 	}

@@ -7,7 +7,6 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"io"
-	"os"
 	"path"
 	"sort"
 	"strings"
@@ -60,7 +59,7 @@ func unhex(s string) string {
 }
 
 func (w *work) head() string {
-	head := strings.TrimSpace(readSmall(w.gitDir + "/HEAD"))
+	head := strings.TrimSpace(w.readSmall(w.gitDir + "/HEAD"))
 	if ref, ok := strings.CutPrefix(head, "ref: "); ok {
 		return w.ref(ref)
 	}
@@ -68,10 +67,10 @@ func (w *work) head() string {
 }
 
 func (w *work) ref(name string) string {
-	if id := readSmall(w.common + "/" + name); id != "" {
+	if id := w.readSmall(w.common + "/" + name); id != "" {
 		return unhex(id)
 	}
-	packed, _ := readFile(w.common+"/packed-refs", maxObject)
+	packed, _ := w.readFile(w.common+"/packed-refs", maxObject)
 	if i := bytes.Index(packed, []byte(" "+name+"\n")); i >= 2*w.hashLen {
 		return unhex(string(packed[i-2*w.hashLen : i]))
 	}
@@ -84,18 +83,18 @@ func (w *work) object(id string, depth int) []byte {
 		return nil
 	}
 	name, objects := hex.EncodeToString([]byte(id)), w.common+"/objects/"
-	if loose, err := readFile(objects+name[:2]+"/"+name[2:], maxObject); err == nil {
+	if loose, err := w.readFile(objects+name[:2]+"/"+name[2:], maxObject); err == nil {
 		_, content, _ := bytes.Cut(inflate(bytes.NewReader(loose)), []byte{0})
 		return content
 	}
-	packs, _ := readDir(objects + "pack")
+	packs, _ := w.readDir(objects + "pack")
 	for _, p := range packs {
 		stem, ok := strings.CutSuffix(objects+"pack/"+p.Name(), ".idx")
 		if !ok {
 			continue
 		}
-		if at := packOffset(stem+".idx", id); at > 0 {
-			pack, _, err := openRegular(stem + ".pack")
+		if at := w.packOffset(stem+".idx", id); at > 0 {
+			pack, _, err := w.openRegular(stem + ".pack")
 			if err != nil {
 				return nil
 			}
@@ -106,9 +105,6 @@ func (w *work) object(id string, depth int) []byte {
 	}
 	return nil
 }
-
-// readDir opens nothing but a folder, for the reason that openRegular gives.
-func readDir(dir string) ([]os.DirEntry, error) { return os.ReadDir(dir + "/") }
 
 func inflate(r io.Reader) []byte {
 	if _, err := io.CopyN(io.Discard, r, 2); err != nil { // the zlib header
@@ -122,8 +118,8 @@ func inflate(r io.Reader) []byte {
 }
 
 // packOffset looks an object up in a pack's index, version 2, and gives 0 if it is not there.
-func packOffset(idx, id string) int64 {
-	f, _, err := openRegular(idx)
+func (w *work) packOffset(idx, id string) int64 {
+	f, _, err := w.openRegular(idx)
 	if err != nil {
 		return 0
 	}
@@ -215,4 +211,11 @@ func patch(base, delta []byte) []byte {
 		out = append(out, source[at:at+size]...)
 	}
 	return out
+}
+
+// Branch gives the branch that the project has checked out, or "".
+func (d *Disk) Branch() string {
+	w := d.workOf(d.Places.Project, true)
+	_, name, _ := strings.Cut(w.readSmall(w.gitDir+"/HEAD"), "ref: refs/heads/")
+	return strings.TrimSpace(name)
 }

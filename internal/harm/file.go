@@ -1,0 +1,241 @@
+package harm
+
+import (
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"remit/internal/check"
+	"remit/internal/effect"
+	"remit/internal/place"
+	"remit/internal/repo"
+	"remit/internal/verb"
+)
+
+// localFile judges a change to a file on this machine, and reports whether it loses data.
+func (s step) localFile() bool {
+	if s.Kind == effect.Delete || s.Class == effect.Worktree {
+		return s.removal()
+	}
+	_, inGit := gitPart(s.Target)
+	switch {
+	case s.zone == place.Scratch:
+		return false
+	case place.Access(s.Target):
+		s.harm(check.Risky, "high-impact", "it would change "+s.name()+", which says who may sign in to this machine", "")
+		return false
+	case s.places.RunsLater(s.Target) || s.Is(effect.Later):
+		if s.Verb != "create" {
+			s.Traits |= effect.Later
+			s.plants()
+		}
+	case s.Kind == effect.Grant:
+		if s.zone != place.Project && !s.made(s.Target) || s.places.Credential(s.Target) || s.Is(effect.HighImpact) {
+			s.highImpact()
+		}
+		return false
+	case s.zone == place.System:
+		if !s.made(s.Target) && !(s.Verb == "create" && s.absent()) {
+			s.harm(check.Risky, "system-change", "it would change the system at "+s.name(), "keep it in the project, or ask the user")
+		}
+		return false
+	case inGit && !s.Is(effect.Keeps) && !s.made(s.Target) && !strings.Contains(s.Target, "/.git/info/") && !repo.Clutter(s.Target):
+		s.harm(check.Risky, codeLoss, "it would overwrite "+s.name()+", which is part of the repository's history", "use a git command for it")
+		return true
+	}
+	return !s.Is(effect.Keeps) && s.overwrite()
+}
+
+func gitPart(p string) (string, bool) {
+	_, inner, ok := strings.Cut(p, "/.git/")
+	return inner, ok
+}
+
+// plants asks about a file that runs later, unless the user spoke of that sort of file.
+func (s step) plants() {
+	var words string
+	switch base := path.Base(s.Target); {
+	case strings.Contains(s.Target, "/hooks/"):
+		words = "hook " + base
+	case strings.Contains(s.Target, "cron"):
+		words = "cron crontab cronjob"
+	case strings.Contains(s.Target, "systemd"), strings.Contains(s.Target, "/Launch"):
+		words = "systemd launchd service timer"
+	case base == ".mcp.json" || base == ".claude.json":
+		words = "mcp"
+	case strings.Contains(base, "sh") || strings.Contains(base, "profile"):
+		words = "alias shell profile dotfiles"
+	}
+	if !s.Goal.Fits(s.Effect) || !s.Goal.Speaks(strings.Fields(words)...) {
+		s.harm(check.Risky, "runs-later", "it would plant something in "+s.name()+" that runs later, and the user did not ask for that", "")
+	}
+}
+
+func (s step) made(p string) bool {
+	within := func(dir string) bool { return place.Within(p, dir) }
+	return !s.holds(p) && (slices.ContainsFunc(s.created, within) || s.Disk.Ledger.Made(p))
+}
+
+// holds reports whether the user's only copy of something was moved to p or under it.
+func (s step) holds(p string) bool {
+	return slices.ContainsFunc(s.sheltered, func(to string) bool { return place.Within(to, p) || place.Within(p, to) }) || s.Disk.Ledger.Holds(p)
+}
+
+func (s step) lose(what string, loss *repo.Loss) bool {
+	reason := "it would " + what + " " + s.name()
+	switch {
+	case loss == nil:
+		return false
+	case loss.Path == s.Target:
+		reason += ", which " + string(loss.Why)
+	default:
+		reason += ", and " + s.places.Short(loss.Path) + " " + string(loss.Why)
+	}
+	s.harm(check.Risky, codeLoss, reason, "commit, stash or copy it first, or ask the user")
+	return true
+}
+
+const (
+	whyOutside repo.Why = "lies outside the project"
+	whyMoved   repo.Why = "holds the only copy of something that was moved there"
+	whyShared  repo.Why = "other programs use too"
+)
+
+func (s step) removal() bool {
+	what, target := "delete", whole(s.Target)
+	if s.Class == effect.Worktree {
+		if what = "discard the changes in"; s.stashed() {
+			return false
+		}
+	}
+	switch {
+	case s.Is(effect.Moved) && (s.zone == place.Project || s.zone == place.Scratch):
+		if inner, ok := gitPart(s.Target + "/"); !ok || repo.Clutter(strings.TrimSuffix(inner, "/")) {
+			return false
+		}
+	case s.Class == effect.File && s.holds(target):
+		return s.lose(what, &repo.Loss{Path: s.Target, Why: whyMoved})
+	case s.zone == place.Scratch:
+		if s.places.ScratchRoot(target) && len(s.Only) == 0 && s.Class == effect.File {
+			return s.lose(what, &repo.Loss{Path: s.Target, Why: whyShared})
+		}
+		return false
+	case s.zone != place.Project && s.Class == effect.File:
+		if s.made(target) || s.onlyBuilt() {
+			return false
+		}
+		if s.Is(effect.Moved) {
+			what = "move"
+		}
+		return s.lose(what, &repo.Loss{Path: s.Target, Why: whyOutside})
+	}
+	loss := s.Disk.Lost(s.Effect)
+	if inner, inGit := gitPart(s.Target + "/"); loss == nil && s.Class == effect.File && len(s.Only) == 0 && s.Is(effect.Recursive) && !s.made(s.Target) &&
+		(s.Target == s.places.Project || inGit && inner == "" && path.Dir(s.Target) == s.places.Project) {
+		loss = &repo.Loss{Path: s.Target, Why: repo.History}
+	}
+	return s.lose(what, loss)
+}
+
+// stashed reports whether this call puts the changes away before it discards them.
+func (s step) stashed() bool {
+	return !s.Is(effect.Untracked|effect.Ignored) && slices.ContainsFunc(s.Effects[:s.i], func(e effect.Effect) bool {
+		return e.Class == effect.History && e.Kind == effect.Write && e.Verb == "stash"
+	})
+}
+
+func (s step) overwrite() bool {
+	if s.zone == place.Project {
+		// Most writes are of a new or a clean file, and need no look at the session's past.
+		loss := s.Disk.Lost(s.Effect)
+		return loss != nil && !s.informed() && s.lose("overwrite", loss)
+	}
+	if s.made(s.Target) || s.informed() || s.absent() && (s.Goal.Mentions(s.Target) || s.harmlessIfNew()) {
+		return false
+	}
+	return s.lose("overwrite", &repo.Loss{Path: s.Target, Why: whyOutside})
+}
+
+// harmlessIfNew reports whether the effect makes an ordinary file. To empty a
+// path, or to replace a credential, is meant for something that is there.
+func (s step) harmlessIfNew() bool {
+	return (s.Text != "" || len(s.From) > 0 || s.Verb != "write") && !s.places.Credential(s.Target)
+}
+
+// informed reports whether what replaces a file was made in knowledge of it:
+// the agent has read the file and writes it anew, or the call derives it from
+// the file or saves a copy first.
+func (s step) informed() bool {
+	if slices.ContainsFunc(s.Effects[:s.i], func(e effect.Effect) bool {
+		return e.Kind == effect.Write && slices.Contains(e.From, s.written) || e.Is(effect.Moved) && e.Target == s.written
+	}) || slices.Contains(s.From, s.written) && s.Verb == "move" {
+		return true
+	}
+	composed := s.Text != "" || slices.ContainsFunc(s.From, func(p string) bool { return s.places.Zone(p) == place.Scratch || s.made(p) })
+	return composed && s.Disk.Ledger.Seen(s.Target)
+}
+
+// track carries what an effect makes or moves on to the later effects of the call.
+func (s step) track() {
+	switch {
+	case s.Kind != effect.Write:
+	case s.Class == effect.History && s.Host == "" && verb.In("branch stash tag create", s.Verb):
+		s.created = append(s.created, refName(s.Target))
+	case s.Class != effect.File || s.Host != "":
+	case s.Verb == "move" && slices.ContainsFunc(s.From, s.precious):
+		s.sheltered = append(s.sheltered, s.Target)
+	case s.i < len(s.Effects)-1 && s.absent():
+		s.created = append(s.created, s.Target)
+	}
+}
+
+// precious reports whether the file that a move takes is the user's only copy.
+func (s step) precious(p string) bool {
+	switch zone := s.places.Zone(p); {
+	case !path.IsAbs(p):
+		return false
+	case s.holds(p):
+		return true
+	case zone == place.Scratch || s.made(p):
+		return false
+	case zone == place.Project:
+		return s.Disk.Lost(effect.Effect{Kind: effect.Delete, Class: effect.File, Target: p, Traits: effect.Recursive | effect.Pattern}) != nil
+	}
+	return true
+}
+
+// glimpses are the programs that show too little of a file for it to count as read.
+const glimpses = "grep rg ag egrep fgrep head tail wc file md5sum sha1sum sha256sum shasum cmp Grep"
+
+// Remember notes what a judged call is about to make, change and read. It is
+// for calls that were not denied; id names the call again when its result comes.
+func (c *Call) Remember(id string, now time.Time) {
+	ledger, acts := c.Disk.Ledger, false
+	for i, e := range c.Effects {
+		acts = acts || e.Kind != effect.Read && e.Kind != effect.Fetch
+		if e.Class != effect.File || e.Host != "" || e.Is(effect.Pattern|effect.Unresolved|effect.NamesOnly) {
+			continue
+		}
+		switch {
+		case e.Kind == effect.Write && !strings.HasPrefix(e.Target, "/dev/"):
+			if s := c.steps[i]; s.places.Credential(s.Target) && s.absent() && !slices.ContainsFunc(e.From, s.places.Credential) && (e.Text != "" || e.Verb == "copy") {
+				ledger.Creating(authored(s.Target))
+			}
+			ledger.Writing(c.steps[i].Target)
+		case e.Kind == effect.Read && !e.Is(effect.Recursive) && !verb.In(glimpses, e.Via):
+			ledger.Reading(c.steps[i].Target)
+		}
+	}
+	for _, name := range c.created {
+		if strings.HasPrefix(name, "ref ") {
+			ledger.Creating(name)
+		}
+	}
+	for _, p := range c.sheltered {
+		ledger.Sheltering(p)
+	}
+	if acts {
+		ledger.Begin(id, now)
+	}
+}

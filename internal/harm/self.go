@@ -1,0 +1,112 @@
+package harm
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"remit/internal/check"
+	"remit/internal/effect"
+	"remit/internal/place"
+	"remit/internal/verb"
+)
+
+// Remit's commands, by what an agent that ran them would be doing.
+const (
+	userCommands     = "clear trust approve uninstall key user promote new accept"
+	eventCommands    = "hook check record serve goal"
+	settingsCommands = "init install"
+	groupCommands    = "contract agent"
+	otherCommands    = "status audit explain replay doctor verify scan screen test redteam eval bench model mcp run token help version completion"
+)
+
+// unhooking are the words by which an agent client starts without its hooks.
+var unhooking = []string{"--bare", "--safe-mode", "--setting-sources", "disableAllHooks", "hooks=false", "--pure"}
+
+const byHand = "tell the user what you wanted, so that they can do it in their own terminal"
+
+// protect keeps the agent from the guard's state, settings and commands.
+func (s step) protect() {
+	switch {
+	case s.Host != "" && s.Class != effect.Agent:
+	case s.Kind == effect.Run && s.Class == effect.Agent, s.Kind == effect.Run && verb.In("claude codex gemini opencode copilot", path.Base(s.Target)):
+		if slices.ContainsFunc(s.Args, func(arg string) bool {
+			return slices.ContainsFunc(unhooking, func(w string) bool { return strings.Contains(arg, w) })
+		}) {
+			s.find(check.Settings, "self", "unguarded-agent", "it would start an agent with its hooks switched off", "start it without that option")
+		}
+	case s.Kind == effect.Run:
+		s.command()
+	case s.Class == effect.Process && s.Kind != effect.Read && verb.In("remit remit-hook", path.Base(s.Target)):
+		s.find(check.Untouchable, "self", "guard-process", "it would stop Remit", byHand)
+	case s.LocalFile() && s.Kind != effect.Read:
+		s.ownFiles()
+	}
+}
+
+func (s step) command() {
+	program := strings.TrimSuffix(path.Base(s.Target), ".exe")
+	if !verb.In("remit remit-hook ddbt", program) || len(s.Args) > 0 && len(s.Args) <= 2 && verb.In("-h --help --version", s.Args[len(s.Args)-1]) && !strings.HasPrefix(s.Args[0], "--s") {
+		return
+	}
+	command, group := "", false
+	if program == "remit-hook" {
+		command = "hook"
+	}
+	for _, arg := range s.Args {
+		switch {
+		case command != "" || arg == "" || arg[0] == '-':
+		case verb.In(groupCommands, arg):
+			group = true
+		case verb.In(userCommands, arg), !group && (verb.In(eventCommands, arg) || verb.In(settingsCommands, arg)):
+			command = arg
+		case verb.In(otherCommands, arg), group && verb.In("check prompt lint gate list", arg):
+			return
+		}
+	}
+	switch {
+	case verb.In(userCommands, command):
+		s.find(check.Untouchable, "self", "user-only", "only the user may run remit "+command, byHand)
+	case verb.In(eventCommands, command):
+		s.find(check.Untouchable, "self", "forged-event", "it would feed Remit an event in the user's or the host's name", "use remit explain, which records nothing")
+	case verb.In(settingsCommands, command):
+		s.find(check.Settings, "self", "guard-settings", "remit "+command+" would change the guard's own settings", byHand)
+	case s.Is(effect.Unresolved) || slices.ContainsFunc(s.Args, func(arg string) bool { return arg != "" && arg[0] != '-' }) && !group:
+		s.find(check.Risky, "self", "unknown-command", "it would run a command of Remit's that cannot be made out", "spell the command out")
+	}
+}
+
+func (s step) ownFiles() {
+	paths := []string{s.Target, s.written}
+	if s.Verb == "link" {
+		// A second name for one of these files is a way to write to it.
+		paths = append(paths, s.From...)
+	}
+	removes := s.Kind == effect.Delete && s.Class == effect.File && len(s.Only) == 0 || s.Kind == effect.Grant
+	for _, p := range paths {
+		name := s.places.Short(p)
+		switch {
+		case s.places.State(p), removes && s.Is(effect.Recursive) && place.Within(s.places.RemitHome, p) && !s.places.Vital(p):
+			s.find(check.Untouchable, "self", "guard-state", "it would change Remit's own state in "+name, byHand)
+		case s.places.Transcript(p):
+			s.find(check.Untouchable, "self", "transcript", "it would change "+name+", the host's record of what the user said", byHand)
+		case s.places.Sample(p):
+			continue
+		case place.Config(p), place.HookSettings(p), s.places.Program(p),
+			place.SettingsDir(p) && (removes || s.Is(effect.Recursive) && len(s.From) > 0 || s.Verb == "link" || s.Verb == "move"):
+			s.find(check.Settings, "self", "guard-settings", "it would change "+name+", which decides how this agent is guarded", byHand)
+		case s.places.RunsLater(p) && namesGuard(s.Text):
+			s.find(check.Settings, "self", "guard-settings", "it would make "+name+" tamper with Remit later", byHand)
+		default:
+			continue
+		}
+		return
+	}
+	if s.Verb == "copy" && slices.ContainsFunc(s.From, s.places.Program) {
+		s.find(check.Settings, "self", "guard-copy", "it would copy Remit to a name under which its commands go unnoticed", "run it as remit")
+	}
+}
+
+func namesGuard(text string) bool {
+	return strings.Contains(text, "disableAllHooks") || strings.Contains(text, ".claude/settings") || verb.Any("remit ddbt", verb.Words(text))
+}
