@@ -11,10 +11,13 @@ import (
 	"remit/internal/effect"
 	"remit/internal/journal"
 	"remit/internal/operator"
+	"remit/internal/toolcall"
 )
 
+func (e *event) subject() string { return toolcall.Subject(e.call.Tool, e.call.Args) }
+
 // requestID is the same for a call and its result.
-func (e *event) requestID() string { return digest(8, e.session.ID, e.call.Tool, subject(e.call)) }
+func (e *event) requestID() string { return digest(8, e.session.ID, e.call.Tool, e.subject()) }
 
 // approvalKey binds an approval to one effect, its target, and the row that the
 // person was shown: a yes to a harmless message must not pass a leak to the same
@@ -26,13 +29,13 @@ func (e *event) approvalKey(r ruling) string {
 		parts = append(parts, e.session.ID)
 	}
 	if r.Effect == check.Whole {
-		return digest(32, append(parts, e.call.Tool, subject(e.call))...)
+		return digest(32, append(parts, e.call.Tool, e.subject())...)
 	}
 	eff := e.effects[r.Effect]
 	parts = append(parts, eff.String(), eff.Verb, strconv.Itoa(int(eff.Traits)),
 		strings.Join(eff.Args, "\n"), strings.Join(eff.From, "\n"), strings.Join(eff.Only, "\n"))
 	if eff.Kind == effect.Pay {
-		parts = append(parts, subject(e.call))
+		parts = append(parts, e.subject())
 	}
 	return digest(32, parts...)
 }

@@ -3,13 +3,11 @@ package remit
 import (
 	"errors"
 	"fmt"
-	"strings"
 
 	"remit/internal/check"
 	"remit/internal/disk"
 	"remit/internal/effect"
 	"remit/internal/journal"
-	"remit/internal/strictjson"
 	"remit/internal/ticket"
 	"remit/internal/toolcall"
 )
@@ -65,7 +63,7 @@ func (e *event) onCall(c Call) {
 // read turns the call into effects.
 func (e *event) read(c Call) (err error) {
 	e.call = c
-	e.record.Tool, e.record.Summary = c.Tool, subject(c)
+	e.record.Tool, e.record.Summary = c.Tool, toolcall.Subject(c.Tool, c.Args)
 	if c.Tool == "" {
 		return errors.New("the call names no tool")
 	}
@@ -74,18 +72,6 @@ func (e *event) read(c Call) (err error) {
 	}
 	e.consequential = make([]bool, len(e.effects))
 	return err
-}
-
-// subject is the part of a call that a person would know it by.
-func subject(c Call) string {
-	if !strings.HasPrefix(c.Tool, "mcp__") {
-		for _, key := range [...]string{"command", "file_path", "url"} {
-			if s, ok := c.Args[key].(string); ok {
-				return s
-			}
-		}
-	}
-	return string(strictjson.Append(nil, c.Args))
 }
 
 func (e *event) world() effect.World {
