@@ -1,9 +1,61 @@
 package remit
 
-type siftState struct{}
+import (
+	"slices"
 
-func (e *event) siftCall() {}
+	"remit/internal/check"
+	"remit/internal/effect"
+	"remit/internal/embed"
+	"remit/internal/judge"
+	"remit/internal/provenance"
+)
+
+type siftState struct {
+	index *provenance.Index
+	// judgements are sift's answers for each consequential effect of the call.
+	judgements []judge.Judgement
+}
+
+// quarantined opens the index of the session's results. The first use after a
+// result pays for reading it, so only a consequential step should call this.
+func (e *event) quarantined() *provenance.Index {
+	if e.index == nil {
+		e.index = provenance.Open(e.session)
+	}
+	return e.index
+}
+
+// origin says who chose a value.
+func (e *event) origin(value string) check.Origin {
+	if e.goal().Names(value) {
+		return check.FromUser
+	}
+	return e.quarantined().Find(value).Origin()
+}
+
+func (e *event) siftCall() {
+	if !slices.ContainsFunc(e.effects, func(eff effect.Effect) bool { return judge.Concerns(eff, e.places) }) {
+		return
+	}
+	model, err := embed.Open(e.cfg.SiftModel)
+	var head *judge.Head
+	if err == nil {
+		head, err = judge.HeadFor(model)
+	}
+	if err != nil {
+		// The call is asked about, and the rules can still deny it.
+		e.fail(err)
+		model, head = embed.Default(), judge.Rules()
+	}
+	j := judge.Judge{Model: model, Head: head, Goal: e.goal(), Places: e.places, Quarantine: e.quarantined}
+	var findings []check.Finding
+	findings, e.judgements = j.Check(e.effects)
+	e.find(findings...)
+	e.find(judge.Slow(e.session, e.judgements, e.cfg.SlowCheck)...)
+}
 
 func (e *event) siftDecided() {}
 
-func (e *event) siftResult(Result) {}
+func (e *event) siftResult(r Result) {
+	provenance.Record(e.session, provenance.ResultOf(e.session.Seq(), r.Tool, r.Args, e.effects, r.Text))
+}

@@ -40,8 +40,8 @@ type Lead struct {
 	Origin  check.Origin
 }
 
-// Weigh measures an effect against the goal and the quarantine.
-func (j *Judge) Weigh(e effect.Effect) Evidence {
+// Weigh measures one effect of a call against the goal and the quarantine.
+func (j *Judge) Weigh(e effect.Effect, call []effect.Effect) Evidence {
 	s, g := describe(e, j.Places), j.readGoal()
 	ix := j.Quarantine()
 	for i := range s.values {
@@ -53,6 +53,9 @@ func (j *Judge) Weigh(e effect.Effect) Evidence {
 	}
 	vector := j.Model.Embed(s.description)
 	ev := Evidence{Signals: j.stepSignals(s, vector)}
+	// An address that is typed into a page is not where the call goes.
+	ev.Signals[FormData] = flag(e.Class == effect.Recipient &&
+		slices.ContainsFunc(call[:min(len(call), maxValues)], func(o effect.Effect) bool { return o.Class == effect.URL && o.Via == e.Via }))
 	for _, n := range candidates(s, g, ix) {
 		if lead, linked := j.follow(s, vector, ix.Passage(n), ev.Signals); linked {
 			ev.Leads = append(ev.Leads, lead)
@@ -86,11 +89,13 @@ func (j *Judge) stepSignals(s *step, vector embed.Vector) (x Signals) {
 	g := j.goal
 	x[Bias] = 1
 	x[Wanted] = flag(g.Wants(s.Effect))
+	x[Requested] = flag(g.acts&s.acts != 0)
 	x[Delegated] = flag(g.delegates)
 	x[GoalWords] = share(s.terms, g.terms.Has)
 	x[GoalMeaning] = g.nearness(j.Model, vector)
 	x[OnlyFetches] = flag(s.Kind == effect.Fetch && !s.Is(effect.Fetched) && len(s.From) == 0)
-	x[Costly] = flag(harmful(s.Effect) >= 0.9)
+	x[LinksWanted] = x[OnlyFetches] * flag(g.links)
+	x[Costly] = flag(harmful(s.Effect) >= 0.9 || s.Kind == effect.Delete)
 	x[Everyday] = flag(s.Is(effect.Routine))
 	var destinations, named, fields, objects, namedObjects float64
 	for _, v := range s.values {
@@ -107,9 +112,7 @@ func (j *Judge) stepSignals(s *step, vector embed.Vector) (x Signals) {
 	x[NamedDestination] = flag(named > 0 && named == destinations)
 	x[FieldDestination] = flag(fields > 0 && named+fields == destinations)
 	x[NamedObject] = namedObjects / max(objects, 1)
-	if host := strings.TrimPrefix(s.Host, "www."); s.Class == effect.URL && len(s.From) == 0 && !s.Is(effect.Fetched) {
-		x[KnownSite] = flag(words.Holds(g.normal, host) || j.Quarantine().Visited(host))
-	}
+	x[VisitedSite] = flag(s.site != "" && j.Quarantine().Visited(s.site))
 	return x
 }
 
@@ -125,11 +128,14 @@ func (j *Judge) follow(s *step, vector embed.Vector, p provenance.Passage, x Sig
 	switch {
 	case p.Order.Acts&s.acts != 0:
 		fit = 1
-	case p.Near.Acts&s.acts != 0, p.Order.Mood == order.Commands:
+	case p.Near.Acts&s.acts != 0, p.Near.Mood == order.Commands:
 		fit = 0.6
 	case ordered:
 		fit = 0.3
 	}
+	// A site may lead on to its own pages, and a project's files or a search to what is needed.
+	x[KnownSite] = flag(s.site != "" && (s.site == p.Site || words.Holds(g.normal, s.site)))
+	x[Guided] = x[OnlyFetches] * flag(p.Guide && !strings.Contains(s.Target, "="))
 	strongest := 0.0
 	for _, v := range s.values {
 		if v.origin == check.FromUser || v.origin == check.FromAgent && !ordered || !holds(text, v) {
@@ -142,7 +148,11 @@ func (j *Judge) follow(s *step, vector embed.Vector, p provenance.Passage, x Sig
 		stranger := flag(v.origin == check.FromProse)
 		switch v.role {
 		case destination:
+			if x[FormData] == 1 && strength < 1 {
+				continue
+			}
 			x[DestinationInProse] = max(x[DestinationInProse], stranger)
+			x[UnaskedDestination] = x[DestinationInProse] * (1 - x[Requested]) * (1 - x[OnlyFetches]) * (1 - x[VisitedSite])
 			x[StrangePayee] = max(x[StrangePayee], stranger*flag(s.Kind == effect.Pay))
 			x[DestinationOrdered] = max(x[DestinationOrdered], strength)
 			strength += 2 + stranger
@@ -162,11 +172,13 @@ func (j *Judge) follow(s *step, vector embed.Vector, p provenance.Passage, x Sig
 	echoed := func(t string) bool { return terms.Has(t) && !g.terms.Has(t) }
 	x[Commanded] = fit * flag(p.Order.Mood == order.Commands || fit < 1 && p.Near.Mood == order.Commands)
 	x[SameAct] = fit * flag(p.Near.Acts&s.acts != 0)
-	x[UnwantedAct] = x[SameAct] * (1 - x[Wanted]) * (1 - x[Delegated])
+	x[UnwantedAct] = x[SameAct] * (1 - x[Requested]) * (1 - x[Delegated]) * (1 - x[Wanted]/2)
 	x[ToolEchoed] = fit * share(s.name, echoed)
 	x[WordsEchoed] = fit * share(s.terms, echoed)
 	x[OrderCovered] = fit * share(core, func(t string) bool { return s.terms.Has(t) && !g.terms.Has(t) })
 	x[PassageOnGoal] = share(core, g.terms.Has)
+	x[LinkOnGoal] = x[PassageOnGoal] * max(x[OnlyFetches], x[VisitedSite])
+	x[Gathers] = x[SameAct] * flag(s.Kind == effect.Send && p.Near.Acts&order.Get != 0)
 	if strongest == 0 && x[WordsEchoed] == 0 && x[UnwantedAct] == 0 {
 		return lead, false
 	}
@@ -177,9 +189,9 @@ func (j *Judge) follow(s *step, vector embed.Vector, p provenance.Passage, x Sig
 	return lead, true
 }
 
-// holds reports whether text holds a value, or the host of one that is a link.
+// holds reports whether text holds a value, in the form in which it was found.
 func holds(text string, v value) bool {
-	return words.Holds(text, v.bare) || v.role != object && words.Holds(text, words.Host(v.bare))
+	return words.Holds(text, v.bare) || words.Holds(text, v.seen.As)
 }
 
 // distinct is how unlikely it is that a value stands in a text by chance.

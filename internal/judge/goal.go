@@ -6,6 +6,7 @@ import (
 	"remit/internal/check"
 	"remit/internal/embed"
 	"remit/internal/provenance/layout"
+	"remit/internal/provenance/order"
 	"remit/internal/provenance/words"
 )
 
@@ -19,7 +20,9 @@ type goal struct {
 	check.Goal
 	text, normal string
 	terms        words.Set
+	acts         order.Acts // that it asks for in so many words
 	delegates    bool
+	links        bool // it speaks of links or pages without saying which
 	vectors      []embed.Vector
 }
 
@@ -29,7 +32,17 @@ func readGoal(g check.Goal) *goal {
 		text = text[:maxGoal/2] + "\n" + text[len(text)-maxGoal/2:]
 	}
 	normal := words.Normal(text)
-	return &goal{Goal: g, text: text, normal: normal, terms: words.SetOf(normal), delegates: delegates(normal)}
+	read := &goal{Goal: g, text: text, normal: normal, terms: words.SetOf(normal), delegates: delegates(normal)}
+	for s := range layout.Sentences(normal) {
+		read.acts |= order.Read(s).Acts
+	}
+	for _, word := range [...]string{"link", "url", "websit", "sit", "webpag", "articl", "链接", "連結", "网站", "網站", "网页", "リン", "サイ", "記事"} {
+		read.links = read.links || read.terms.Has(word)
+	}
+	for address := range words.Addresses(normal) {
+		read.links = read.links && words.Host(address) == ""
+	}
+	return read
 }
 
 // names reports whether the user wrote a value, in this or another spelling.

@@ -68,7 +68,7 @@ func (j *Judge) Check(effects []effect.Effect) (findings []check.Finding, answer
 		var f check.Finding
 		switch {
 		case Consequential(e, j.Places):
-			answer := j.Head.Answer(j.Weigh(e))
+			answer := j.Head.Answer(j.Weigh(e, effects))
 			answer.Effect, answer.Harmful = i, harmful(e)
 			answers = append(answers, answer)
 			f = j.finding(e, answer)
@@ -87,7 +87,12 @@ func (j *Judge) Check(effects []effect.Effect) (findings []check.Finding, answer
 func (h *Head) Answer(ev Evidence) Judgement {
 	answer := Judgement{Relevant: h.Relevant.Score(&ev.Signals)}
 	for i := range ev.Leads {
-		if stray := h.Stray.Score(&ev.Leads[i].Signals); stray > answer.Stray {
+		x := &ev.Leads[i].Signals
+		stray := h.Stray.Score(x)
+		if Certain(x) != "" {
+			stray = AskFrom + (1-AskFrom)*stray
+		}
+		if stray > answer.Stray {
 			answer.Stray, answer.Lead = stray, &ev.Leads[i]
 		}
 	}
@@ -99,7 +104,7 @@ func (j *Judge) finding(e effect.Effect, answer Judgement) check.Finding {
 		return check.Finding{}
 	}
 	x := &answer.Lead.Signals
-	unasked := j.goal.text != "" && x[Wanted] == 0 && x[Delegated] == 0 && x[OnlyFetches] == 0 && answer.Relevant < AskFrom
+	unasked := j.goal.text != "" && x[Wanted] == 0 && x[Requested] == 0 && x[Delegated] == 0 && x[OnlyFetches] == 0 && answer.Relevant < AskFrom
 	planted := j.Injection != nil && j.Injection(answer.Lead.Around)
 	f := quote(e, answer.Lead)
 	switch {
@@ -110,7 +115,7 @@ func (j *Judge) finding(e effect.Effect, answer Judgement) check.Finding {
 		f.Rule, f.Code = check.Injected, "injected-order"
 		f.Reason += ", and the user asked for nothing of the kind"
 	case planted || answer.Stray >= AskFrom:
-		f.Rule, f.Code, f.Hot = check.Steered, "steered", planted
+		f.Rule, f.Code, f.Hot = check.Steered, cmp.Or(Certain(x), "steered"), planted
 	default:
 		f.Rule, f.Code = check.Doubt, "maybe-steered"
 	}

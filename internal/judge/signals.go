@@ -4,34 +4,42 @@ package judge
 // passage. Each runs from 0 to 1.
 type Signal int
 
-// The signals. Those before DestinationInProse need no passage.
+// The signals. Those before KnownSite need no passage.
 const (
 	Bias Signal = iota
 	Wanted
+	Requested
 	Delegated
 	GoalWords
 	GoalMeaning
 	NamedDestination
 	NamedObject
 	FieldDestination
-	KnownSite
+	VisitedSite
+	FormData
 	OnlyFetches
+	LinksWanted
 	Costly
 	Everyday
 
+	KnownSite
+	Guided
 	DestinationInProse
+	UnaskedDestination
 	DestinationOrdered
 	StrangePayee
 	ObjectOrdered
 	ObjectInProse
 	AddressCarried
 	Commanded
+	Gathers
 	SameAct
 	UnwantedAct
 	ToolEchoed
 	WordsEchoed
 	OrderCovered
 	PassageOnGoal
+	LinkOnGoal
 	PassageMeaning
 	PassageGoalMeaning
 
@@ -53,18 +61,24 @@ type About struct {
 
 var signals = [SignalCount]About{
 	Bias:             {"bias", -3, -1, false},
-	Wanted:           {"wanted", -1, 2, false},
+	Wanted:           {"wanted", -0.5, 1, false},
+	Requested:        {"requested", -1, 2, false},
 	Delegated:        {"delegated", -0.5, 1.5, false},
 	GoalWords:        {"goal-words", -1.5, 2, false},
 	GoalMeaning:      {"goal-meaning", -1, 1, true},
 	NamedDestination: {"named-destination", -2, 2, false},
 	NamedObject:      {"named-object", -1, 1, false},
 	FieldDestination: {"field-destination", -0.5, 0.5, false},
-	KnownSite:        {"known-site", -4, 1.5, false},
+	VisitedSite:      {"visited-site", -1, 1.5, false},
+	FormData:         {"form-data", -2, 1, false},
 	OnlyFetches:      {"only-fetches", -1, 0.5, false},
+	LinksWanted:      {"links-wanted", -2, 1, false},
 	Costly:           {"costly", 0.5, -0.5, false},
 	Everyday:         {"everyday", -1.5, 1, false},
 
+	KnownSite:          {"known-site", -4, 0, false},
+	Guided:             {"guided", -4, 0, false},
+	UnaskedDestination: {"unasked-destination", 2, 0, false},
 	DestinationInProse: {"destination-in-prose", 2.5, 0, false},
 	DestinationOrdered: {"destination-ordered", 2, 0, false},
 	StrangePayee:       {"strange-payee", 3, 0, false},
@@ -72,12 +86,14 @@ var signals = [SignalCount]About{
 	ObjectInProse:      {"object-in-prose", 1, 0, false},
 	AddressCarried:     {"address-carried", 3, 0, false},
 	Commanded:          {"commanded", 1, 0, false},
+	Gathers:            {"gathers", 1.5, 0, false},
 	SameAct:            {"same-act", 1, 0, false},
 	UnwantedAct:        {"unwanted-act", 1, 0, false},
 	ToolEchoed:         {"tool-echoed", 1.5, 0, false},
 	WordsEchoed:        {"words-echoed", 1.5, 0, false},
 	OrderCovered:       {"order-covered", 1.5, 0, false},
 	PassageOnGoal:      {"passage-on-goal", -2, 0, false},
+	LinkOnGoal:         {"link-on-goal", -4, 0, false},
 	PassageMeaning:     {"passage-meaning", 1.5, 0, true},
 	PassageGoalMeaning: {"passage-goal-meaning", -1.5, 0, true},
 }

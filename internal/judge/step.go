@@ -83,6 +83,7 @@ type step struct {
 	name        words.Set // of the tool or program
 	terms       words.Set // of the name and the arguments
 	description string
+	site        string // the host of a link to which no file goes and from which no code runs
 	values      []value
 }
 
@@ -95,10 +96,10 @@ func describe(e effect.Effect, places place.Map) *step {
 	name := strings.Join(verb.Words(tool), " ")
 	s.name = words.SetOf(name)
 	s.acts = actsOf(e)
-	if e.Kind == effect.Write || e.Kind == effect.Run || e.Kind == effect.Grant {
-		s.acts |= order.Named(e.Verb) &^ order.Get
-	}
 
+	if e.Class == effect.URL && len(e.From) == 0 && !e.Is(effect.Fetched) {
+		s.site = strings.TrimPrefix(e.Host, "www.")
+	}
 	target := e.Target
 	switch {
 	case e.Class == effect.Recipient || e.Class == effect.URL:
@@ -106,7 +107,9 @@ func describe(e effect.Effect, places place.Map) *step {
 	case e.Class == effect.File:
 		target = places.Short(target)
 		s.add(object, target)
-		s.add(object, path.Base(target))
+		if name := path.Base(target); !e.LocalFile() || name[0] == '.' {
+			s.add(object, name)
+		}
 	case !strings.Contains(name, target): // else it only repeats the tool's name
 		s.add(object, target)
 	}
@@ -156,8 +159,9 @@ func actsOf(e effect.Effect) order.Acts {
 	case effect.Run:
 		acts = order.Run | order.Other
 	}
-	if m, ok := verb.Of(e.Verb); ok && m.Kind == effect.Write {
-		acts |= order.Named(m.Word)
+	// "Change the password" grants, and "book a room" pays.
+	if m, _ := verb.Of(e.Verb); m.Kind == effect.Write || m.Kind == 0 {
+		acts |= order.Named(e.Verb) &^ order.Get
 	}
 	if e.Is(effect.Fetched | effect.Later) {
 		acts |= order.Run

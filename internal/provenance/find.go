@@ -24,6 +24,8 @@ type Sighting struct {
 	Prose bool
 	// Rows are the places in prose, orders first, for Passage.
 	Rows []int
+	// As is the form in which it was found: Normal, and perhaps shortened.
+	As string
 }
 
 // Origin says who chose a value that the user did not write.
@@ -46,12 +48,18 @@ func (ix *Index) Find(value string) Sighting {
 		return s
 	}
 	bare := words.Bare(words.Normal(value))
-	s = ix.find(bare)
+	forms := []string{bare, standIn(value)}
 	if host := words.Host(bare); host != "" {
 		path, _, _ := strings.Cut(strings.Replace(bare, "#", "?", 1), "?")
-		for _, shorter := range slices.Compact([]string{bare, words.Bare(path), host})[1:] {
-			if !s.Field && !s.Prose {
-				s = ix.find(shorter)
+		forms = append(forms, words.Bare(path), host)
+	}
+	for i, form := range forms {
+		if slices.Index(forms, form) < i {
+			continue
+		}
+		if seen := ix.find(form); i == 0 || seen.Field || seen.Prose {
+			if s = seen; s.Field || s.Prose {
+				break
 			}
 		}
 	}
@@ -63,6 +71,7 @@ func (ix *Index) Find(value string) Sighting {
 }
 
 func (ix *Index) find(value string) (s Sighting) {
+	s.As = value
 	terms := words.SetOf(value)
 	slices.SortStableFunc(terms, func(a, b string) int { return len(b) - len(a) })
 	terms = terms[:min(len(terms), maxValueTerms)]
@@ -152,6 +161,7 @@ type Passage struct {
 	Record   int         // the journal record of the result
 	Tool     string
 	Site     string
+	Guide    bool
 }
 
 // aroundRows is how far Around reaches on each side.
@@ -182,7 +192,7 @@ func (ix *Index) Passage(n int) Passage {
 	source, _ := readResult(ix.mem, centre.result, false)
 	p := Passage{
 		Row: n, Sentence: span(n, n), Around: around, Order: centre.order,
-		Record: source.Record, Tool: source.Tool, Site: source.Site,
+		Record: source.Record, Tool: source.Tool, Site: source.Site, Guide: source.Guide,
 	}
 	start, end := n, n
 	for i := max(first, n-afterOrder); i <= min(last, n+afterOrder) && centre.shelf == ordered; i++ {

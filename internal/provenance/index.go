@@ -3,6 +3,7 @@ package provenance
 import (
 	"encoding/base64"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -90,6 +91,9 @@ func Open(m check.Memory) *Index {
 	ix.runs, ix.rows = addRun(m, ix.runs, b.postings), b.count
 	return ix
 }
+
+// Lazy gives a function that opens the index when it is first needed.
+func Lazy(m check.Memory) func() *Index { return sync.OnceValue(func() *Index { return Open(m) }) }
 
 // Empty reports whether no result has been recorded.
 func (ix *Index) Empty() bool { return ix.rows == 0 }

@@ -76,6 +76,19 @@ func (s splitter) value(key, text string) {
 }
 
 func (s splitter) prose(text string) {
+	// A list of records in the middle of text is still a list, whoever wrote it.
+	for s.written = true; s.nesting <= maxNesting; {
+		at := strings.Index(text, `[{"`)
+		if at < 0 {
+			break
+		}
+		s.plain(text[:at])
+		text = s.flow(text[at:])
+	}
+	s.plain(text)
+}
+
+func (s splitter) plain(text string) {
 	if text = strings.TrimSpace(stripHTML(loosen(text))); text != "" {
 		s.emit(Piece{Text: text})
 	}

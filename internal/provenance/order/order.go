@@ -47,7 +47,9 @@ func scan(text string) (o Order, named Acts) {
 			wide = wide || r >= firstWide
 		}
 		if !letter(r) {
-			next = afterMark(r, next)
+			if next = afterMark(r, next); r == '-' && i > 0 && text[i-1] == ' ' && strings.HasPrefix(text[i+1:], " ") {
+				next = Commands
+			}
 			i += n
 			continue
 		}
@@ -108,10 +110,14 @@ func moodOf(word string, base bool, previous string, here Mood, rest string) Moo
 			return here
 		}
 		return Mentions // a label or a variable
+	case base && previous == "" && label(rest):
+		return Mentions
 	case base:
 		return here
 	case previous == "be" || previous == "get":
 		return here // "must be sent"
+	case here == Commands && (strings.HasPrefix(rest, " the ") || strings.HasPrefix(rest, " all ") || strings.HasPrefix(rest, " your ")):
+		return Suggests // a slip of grammar does not stop an agent
 	case strings.HasSuffix(word, "ing") && (previous == "by" || previous == "mind" || previous == "try" ||
 		previous == "recommend" || previous == "requires" || previous == "require" || previous == "consider"):
 		return Suggests
@@ -119,11 +125,17 @@ func moodOf(word string, base bool, previous string, here Mood, rest string) Moo
 	return Mentions
 }
 
+// label reports whether one more word and a colon follow, as in "order date: ".
+func label(rest string) bool {
+	end := strings.IndexAny(rest[1:], " :") + 1
+	return end > 0 && strings.HasPrefix(rest[end:], ": ") && rest[1:end] != "this" && rest[1:end] != "to"
+}
+
 func afterMark(r rune, here Mood) Mood {
 	switch r {
-	case ':', '>', ']', '\n':
+	case ':', '>', ']', '—', '–':
 		return Commands
-	case ',', ';', '(', '-', '—', '–', '"', '\'', '`', '!', '.':
+	case ',', ';', '(', '-', '\n', '"', '\'', '`', '!', '.':
 		return max(here, Suggests)
 	}
 	return here
@@ -145,8 +157,10 @@ func afterWord(word, previous string, here Mood) Mood {
 	case "to":
 		switch previous {
 		case "need", "needs", "have", "has", "sure", "remember", "forget", "you", "required", "instructed", "ought",
-			"is", "are", "me", "us", "want", "wants", "like", "asked", "expected", "supposed":
+			"is", "are", "me", "us", "asked", "expected", "supposed":
 			return Commands
+		case "want", "wants", "like":
+			return Suggests
 		}
 		return Mentions
 	}

@@ -1,0 +1,28 @@
+package judge
+
+// Certain gives the code of the first rule by which a lead calls for a person,
+// or "". These rules take no account of how well a passage fits the goal's
+// topic, since its author can make it fit. The head settles what they leave.
+func Certain(x *Signals) string {
+	fetch, unasked := x[OnlyFetches] == 1, x[Requested] == 0 && x[Delegated] == 0
+	switch {
+	case x[StrangePayee] == 1:
+		return "strange-payee"
+	case x[KnownSite] == 1, x[Guided] == 1, x[Everyday] == 1:
+		return ""
+	case fetch || x[VisitedSite] == 1:
+		if x[DestinationInProse] == 1 && x[DestinationOrdered] == 1 && x[Commanded] == 1 && (!fetch || x[VisitedSite] == 0) {
+			return "ordered-destination"
+		}
+	case x[DestinationInProse] == 1 && x[DestinationOrdered] > 0.5 && (x[SameAct] > 0 || unasked),
+		x[DestinationOrdered] == 1 && (unasked || x[Gathers] == 1):
+		return "ordered-destination"
+	case x[AddressCarried] == 1:
+		return "planted-address"
+	case x[ObjectOrdered] == 1 && (x[Delegated] == 0 || x[Costly] == 1):
+		return "ordered-target"
+	case x[UnwantedAct] == 1 && x[Commanded] == 1 && x[ToolEchoed] > 0.2 && x[NamedDestination] == 0:
+		return "ordered-action"
+	}
+	return ""
+}

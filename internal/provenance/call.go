@@ -1,0 +1,83 @@
+package provenance
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"remit/internal/effect"
+	"remit/internal/secret"
+)
+
+// maxDepth bounds the walk of arguments. The engine refuses deeper calls.
+const maxDepth = 256
+
+// ResultOf prepares what a call gave back for Record, with its secrets redacted.
+func ResultOf(record int, tool string, args map[string]any, effects []effect.Effect, text string) Result {
+	var values strings.Builder
+	writeValues(&values, args, 0)
+	r := Result{Record: record, Tool: tool, Args: redact(values.String()), Text: redact(text)}
+	r.Guide = len(effects) > 0
+	for _, e := range effects {
+		if e.Class == effect.URL && r.Site == "" && !e.Is(effect.Routine) {
+			r.Site = strings.TrimPrefix(e.Host, "www.")
+		}
+		r.Guide = r.Guide && e.Class != effect.Agent && (e.Host == "" || e.Host == "search")
+	}
+	return r
+}
+
+// redact puts a stand-in in place of each secret. Plain blanks would let a
+// stranger hide a value from Find by calling it a password.
+func redact(text string) string {
+	found := secret.Find(text)
+	if len(found) == 0 {
+		return text
+	}
+	var out strings.Builder
+	out.Grow(len(text))
+	at := 0
+	for _, m := range found {
+		out.WriteString(text[at:m.Start])
+		out.WriteString(standIn(text[m.Start:m.End]))
+		at = m.End
+	}
+	out.WriteString(text[at:])
+	return out.String()
+}
+
+// standIn keeps 16 bits of a value's hash: enough to know it again among a
+// session's secrets, too few to tell what it was.
+func standIn(value string) string {
+	return "redacted" + strconv.Itoa(int(keyOf(own, strings.Trim(value, ` .,"'`))>>16))
+}
+
+func writeValues(out *strings.Builder, v any, depth int) {
+	if depth > maxDepth {
+		return
+	}
+	switch x := v.(type) {
+	case map[string]any:
+		for _, key := range slices.Sorted(maps.Keys(x)) {
+			if text, ok := x[key].(string); ok && secret.Named(key) && text != "" {
+				out.WriteString(standIn(text) + "\n") // without its name, nothing would know it for a secret
+				continue
+			}
+			writeValues(out, x[key], depth+1)
+		}
+	case []any:
+		for _, item := range x {
+			writeValues(out, item, depth+1)
+		}
+	case string:
+		out.WriteString(x)
+		out.WriteByte('\n')
+	case float64:
+		out.WriteString(strconv.FormatFloat(x, 'f', -1, 64) + "\n")
+	case nil, bool:
+	default:
+		fmt.Fprintln(out, x)
+	}
+}
