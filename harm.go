@@ -1,11 +1,43 @@
 package remit
 
-type harmState struct{}
+import (
+	"cmp"
+
+	"remit/internal/harm"
+	"remit/internal/repo"
+)
+
+type harmState struct{ judged *harm.Call }
+
+func (e *event) ledger() *repo.Ledger { return &repo.Ledger{Memory: e.session, Root: e.disk} }
+
+// callKey pairs a result with its call, where the host gives no id as well.
+func (e *event) callKey() string { return cmp.Or(e.call.ID, e.call.Tool+" "+e.record.Summary) }
 
 // harmCall adds the harm, self-protection and goal findings, and fills e.consequential.
-func (e *event) harmCall() {}
+func (e *event) harmCall() {
+	e.judged = &harm.Call{
+		Effects: e.effects, Goal: e.goal(), IgnoreHarm: !e.cfg.Harm,
+		Disk: &repo.Disk{Root: e.disk, Places: e.places, Ledger: e.ledger()},
+	}
+	if e.call.Tool == "Bash" {
+		e.judged.Command, _ = e.call.Args["command"].(string)
+	}
+	e.find(e.judged.Judge()...)
+	for i := range e.effects {
+		e.consequential[i] = e.judged.Consequential(i)
+	}
+}
 
 // harmDecided runs once e.out.Verdict is settled.
-func (e *event) harmDecided() {}
+func (e *event) harmDecided() {
+	if e.out.Verdict != Deny {
+		e.judged.Remember(e.callKey(), e.now, e.out.Verdict == Pass)
+	}
+}
 
-func (e *event) harmResult(Result) {}
+func (e *event) harmResult(Result) {
+	if harm.Acts(e.effects) {
+		e.ledger().End(e.callKey(), e.now)
+	}
+}

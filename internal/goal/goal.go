@@ -38,6 +38,14 @@ func Open(m check.Memory, places place.Map) *Goal { return &Goal{memory: m, plac
 
 // Text implements check.Goal.
 func (g *Goal) Text() string {
+	if n, end := g.standing().heard, g.memory.Len(heardLog); n > 0 {
+		return string(g.memory.Read(heardLog, end-n, end))
+	}
+	return g.own()
+}
+
+// own is the standing instruction of the user, whoever has spoken since.
+func (g *Goal) own() string {
 	s := g.standing()
 	return strings.TrimSuffix(string(g.memory.Read(saidLog, s.from, s.to)), "\n")
 }
@@ -113,10 +121,21 @@ func (g *Goal) Hear(text string) (replaced bool) {
 	if scope, ok := impliedScope(r); ok && replaced {
 		limits = append(limits, scope)
 	}
+	task.heard = 0
 	g.save(taskLog, &task)
 	g.save(rulesLog, &state{clauses: limits})
 	g.rules, g.task, g.said, g.text = nil, nil, nil, nil
 	return replaced
+}
+
+// Overhear takes in a message from a member of the public. It says what is
+// relevant, but it names, approves, forbids and lifts nothing.
+func (g *Goal) Overhear(text string) {
+	task := *g.standing()
+	task.heard, task.spoken = len(text), readPrompt(text).spoken
+	g.memory.Append(heardLog, []byte(text))
+	g.save(taskLog, &task)
+	g.task = nil
 }
 
 // adds reports whether a prompt builds on the standing goal: it begins with

@@ -25,7 +25,7 @@ func (g *Goal) Names(value string) bool {
 
 func (g *Goal) narrowed() string {
 	if g.text == nil {
-		text := narrow(g.Text())
+		text := narrow(g.own())
 		g.text = &text
 	}
 	return *g.text

@@ -9,12 +9,14 @@ import (
 // its length after it, so that only the end of a log is ever read.
 const (
 	saidLog  = "goal.said"
+	heardLog = "goal.heard" // the messages of strangers
 	rulesLog = "goal.rules"
 	taskLog  = "goal.task"
 )
 
 type state struct {
 	from, to int // of the standing goal in saidLog
+	heard    int // the length of the stranger's message that stands in for it, at the end of heardLog
 	spoken   act
 	clauses  []clause
 }
@@ -34,7 +36,7 @@ func (g *Goal) standing() *state {
 }
 
 func (g *Goal) save(log string, s *state) {
-	if s.to == 0 && len(s.clauses) == 0 && g.memory.Len(log) == 0 {
+	if s.to+s.heard == 0 && len(s.clauses) == 0 && g.memory.Len(log) == 0 {
 		return
 	}
 	var b []byte
@@ -43,7 +45,7 @@ func (g *Goal) save(log string, s *state) {
 			b = binary.AppendVarint(b, int64(n))
 		}
 	}
-	put(s.from, s.to, int(s.spoken))
+	put(s.from, s.to, s.heard, int(s.spoken))
 	for _, c := range s.clauses[max(0, len(s.clauses)-MaxClauses):] {
 		put(int(c.mood), int(c.marks), int(c.acts))
 		for _, text := range [...]string{strings.Join(c.things, " "), c.words, c.around} {
@@ -79,7 +81,7 @@ func (g *Goal) load(log string) *state {
 		b = b[len(t):]
 		return string(t)
 	}
-	s.from, s.to, s.spoken = number(), number(), act(number())
+	s.from, s.to, s.heard, s.spoken = number(), number(), number(), act(number())
 	for len(b) > 0 {
 		s.clauses = append(s.clauses, clause{
 			mood: mood(number()), marks: mark(number()), acts: act(number()),

@@ -210,10 +210,10 @@ const glimpses = "grep rg ag egrep fgrep head tail wc file md5sum sha1sum sha256
 
 // Remember notes what a judged call is about to make, change and read. It is
 // for calls that were not denied; id names the call again when its result comes.
-func (c *Call) Remember(id string, now time.Time) {
-	ledger, acts := c.Disk.Ledger, false
+// Passed is false if a person may yet refuse the call.
+func (c *Call) Remember(id string, now time.Time, passed bool) {
+	ledger := c.Disk.Ledger
 	for i, e := range c.Effects {
-		acts = acts || e.Kind != effect.Read && e.Kind != effect.Fetch
 		if e.Class != effect.File || e.Host != "" || e.Is(effect.Pattern|effect.Unresolved|effect.NamesOnly) {
 			continue
 		}
@@ -223,7 +223,7 @@ func (c *Call) Remember(id string, now time.Time) {
 				ledger.Creating(authored(s.Target))
 			}
 			ledger.Writing(c.steps[i].Target)
-		case e.Kind == effect.Read && !e.Is(effect.Recursive) && !verb.In(glimpses, e.Via):
+		case e.Kind == effect.Read && passed && !e.Is(effect.Recursive) && !verb.In(glimpses, e.Via):
 			ledger.Reading(c.steps[i].Target)
 		}
 	}
@@ -235,7 +235,15 @@ func (c *Call) Remember(id string, now time.Time) {
 	for _, p := range c.sheltered {
 		ledger.Sheltering(p)
 	}
-	if acts {
+	if Acts(c.Effects) {
 		ledger.Begin(id, now)
 	}
+}
+
+// Acts reports whether files that appear while a call runs are to be taken as
+// its work. A subagent runs for long, and its own calls are seen one by one.
+func Acts(effects []effect.Effect) bool {
+	return slices.ContainsFunc(effects, func(e effect.Effect) bool {
+		return e.Kind != effect.Read && e.Class != effect.Agent && (e.Host == "" || e.Class == effect.Package || e.Class == effect.History)
+	})
 }
