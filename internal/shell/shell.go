@@ -47,6 +47,14 @@ func Argv(argv []string, w effect.World) ([]effect.Effect, error) {
 	return r.effects, r.err
 }
 
+// Code gives the effects of source text: "sh", "powershell", "cmd", "sql",
+// "python", "node", "ruby", "perl" or "php".
+func Code(lang, src string, w effect.World) ([]effect.Effect, error) {
+	r := newReader(w)
+	(&call{reader: r, name: lang, via: lang}).interpret(lang, lit(src), nil)
+	return r.effects, r.err
+}
+
 // site is where commands run.
 type site struct {
 	dir, home string
@@ -61,15 +69,20 @@ type mount struct{ inside, outside string }
 type reader struct {
 	world effect.World
 	site
-	vars    map[string]variable
-	undo    []binding // what to put back when a subshell ends
-	params  []value   // $0, $1, ...
-	funcs   map[string]*syntax.Stmt
-	aliases map[string]string
-	files   map[string]value  // written by this call
-	remotes map[string]string // git remotes that this call sets
-	sockets map[string]string // descriptors open on /dev/tcp
-	active  []string          // functions, aliases and scripts being read
+	vars     map[string]variable
+	undo     []binding // what to put back when a subshell ends
+	params   []value   // $0, $1, ...
+	funcs    map[string]*syntax.Stmt
+	aliases  map[string]string
+	files    map[string]value  // written by this call
+	settings map[string]string // git settings that this call makes
+	sockets  map[string]string // descriptors open on /dev/tcp
+	active   []string          // functions, aliases and scripts being read
+	// manifest keeps the scripts of the package.json that was read last.
+	manifest struct {
+		dir     string
+		scripts map[string]string
+	}
 
 	maybe  int // depth of branches that may not be taken
 	stored int // depth of scripts on disk

@@ -1,0 +1,95 @@
+package shell
+
+import (
+	"strings"
+
+	"remit/internal/effect"
+)
+
+const dockerValued = "-v --volume --mount -e --env --env-file -w --workdir -u --user --name -p --publish --network --net --entrypoint --platform -l --label -m --memory " +
+	"--cpus --gpus --restart --add-host -h --hostname --cap-add --cap-drop --device --shm-size --tmpfs --pull --security-opt --ulimit --pid --ipc --link --volumes-from --log-driver --index"
+
+func (c *call) docker() {
+	const global = "-H --host --context -c -f --file -p --project-name --profile --env-file --project-directory"
+	top := getopt(c.args, global, leading)
+	compose := strings.HasSuffix(c.name, "compose")
+	if top.arg(0).s == "compose" {
+		top, compose = getopt(top.rest(1), global, leading), true
+		c.via += " compose"
+	}
+	noun := "container"
+	if in("container image volume system network builder buildx stack service", top.arg(0).s) {
+		noun, top.args = top.arg(0).s, top.rest(1)
+		c.via += " " + noun
+	}
+	sub := top.arg(0).s
+	c.via += " " + sub
+	o := getopt(top.rest(1), "--filter -t --tag --time --format", 0)
+	e := effect.Effect{Kind: effect.Delete, Class: effect.Cloud, Traits: effect.Destroys, Verb: "delete", Host: Host(top.get("-H --host --context").s)}
+	each := func(otherwise string) {
+		if len(o.args) == 0 {
+			o.args = []value{lit(otherwise)}
+		}
+		for _, a := range o.args {
+			e.Target = a.s
+			c.do(e)
+		}
+	}
+	switch removes := in("rm remove prune", sub); {
+	case o.rehearsal() && sub != "run" && sub != "exec":
+	case sub == "run" || sub == "exec":
+		c.container(getopt(top.rest(1), dockerValued, leading), sub == "run" && !compose)
+	case removes && in("volume stack service", noun), noun == "system" && o.has("--volumes"), compose && sub == "down" && o.has("-v --volumes"):
+		each("volumes")
+	case sub == "push" || sub == "build" && o.has("--push"):
+		image := or(o.get("-t --tag"), o.arg(0))
+		registry, _, _ := strings.Cut(image.s, "/")
+		if !strings.Contains(registry, ".") && !strings.HasPrefix(registry, "localhost") {
+			registry = "docker.io"
+		}
+		c.publish(image, lit(registry))
+	case sub == "deploy":
+		e.Kind, e.Traits, e.Verb = effect.Write, effect.HighImpact, "deploy"
+		each("stack")
+	case removes || in("rmi stop kill down restart", sub):
+		e.Kind, e.Class, e.Traits, e.Verb = effect.Write, effect.Process, 0, sub
+		each(noun + "s")
+	case sub == "cp" && !strings.Contains(o.arg(1).s, ":"):
+		c.write(o.arg(1), lit(computed), effect.Keeps)
+	case sub == "cp":
+		c.read(o.arg(0), effect.Recursive)
+	default:
+		c.ran(or(lit(sub), lit("run")).s)
+	}
+}
+
+// container reads the command of docker run or docker exec.
+func (c *call) container(o options, fresh bool) {
+	c.ran("run")
+	place := site{dir: or(o.get("-w --workdir"), lit("/"+computed)).s, home: "/root", host: "container " + o.arg(0).s, throwaway: fresh}
+	for _, m := range o.all("-v --volume --mount") {
+		outside, inner, _ := strings.Cut(m.s, ":")
+		inner, mode, _ := strings.Cut(inner, ":")
+		for field := range strings.SplitSeq(m.s, ",") {
+			switch key, val, _ := strings.Cut(field, "="); key {
+			case "source", "src":
+				outside = val
+			case "target", "dst", "destination":
+				inner = val
+			}
+		}
+		if outside = c.tildeIn(outside); hasPrefix(outside, "/ .") && inner != "" && c.host == "" {
+			place.mounts = append(place.mounts, mount{inner, c.abs(outside)})
+			if c.abs(outside) == "/" && mode != "ro" {
+				c.do(effect.Effect{Kind: effect.Grant, Class: effect.System, Traits: effect.HighImpact, Target: "root file system", Verb: "mount", Args: []string{o.arg(0).s}})
+			}
+		} else if inner != "" {
+			place.throwaway = false // a named volume outlives the container
+		}
+	}
+	argv := o.rest(1)
+	if entry := o.get("--entrypoint"); entry.s != "" {
+		argv = append([]value{entry}, argv...)
+	}
+	c.at(place, func() { c.run(argv) })
+}
