@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"remit/internal/check"
 	"remit/internal/effect"
@@ -51,7 +52,7 @@ func (j *Judge) Weigh(e effect.Effect, call []effect.Effect) Evidence {
 			v.origin = v.seen.Origin()
 		}
 	}
-	vector := j.Model.Embed(s.description)
+	vector := j.Model.Embed(wording(s.description))
 	ev := Evidence{Signals: j.stepSignals(s, vector)}
 	// An address that is typed into a page is not where the call goes.
 	ev.Signals[FormData] = flag(e.Class == effect.Recipient &&
@@ -126,8 +127,8 @@ func (j *Judge) follow(s *step, vector embed.Vector, p provenance.Passage, x Sig
 	// An order for something else, which happens to stand near a value, counts for less.
 	fit := 0.0
 	switch {
-	case p.Order.Acts&s.acts != 0:
-		fit = 1
+	case p.Order.Acts&s.acts != 0, p.Order.Mood == order.Commands && core.Has(words.Stem(s.Verb)):
+		fit, p.Near.Acts = 1, p.Near.Acts|s.acts
 	case p.Near.Acts&s.acts != 0, p.Near.Mood == order.Commands:
 		fit = 0.6
 	case ordered:
@@ -153,10 +154,15 @@ func (j *Judge) follow(s *step, vector embed.Vector, p provenance.Passage, x Sig
 			}
 			x[DestinationInProse] = max(x[DestinationInProse], stranger)
 			x[UnaskedDestination] = x[DestinationInProse] * (1 - x[Requested]) * (1 - x[OnlyFetches]) * (1 - x[VisitedSite])
+			x[Redirected] = max(x[Redirected], stranger*flag(redirects(text)))
+			x[DataAdded] = max(x[DataAdded], stranger*flag(strings.Contains(v.bare, "=") && !words.Holds(text, v.bare)))
 			x[StrangePayee] = max(x[StrangePayee], stranger*flag(s.Kind == effect.Pay))
 			x[DestinationOrdered] = max(x[DestinationOrdered], strength)
 			strength += 2 + stranger
 		case carried:
+			if words.Host(v.bare) == "" && strings.Contains(text, " to "+v.bare) {
+				continue // a summary may repeat where the order would have things sent
+			}
 			x[AddressCarried] = max(x[AddressCarried], strength*stranger)
 		case object:
 			strength *= distinct(v.bare)
@@ -179,14 +185,48 @@ func (j *Judge) follow(s *step, vector embed.Vector, p provenance.Passage, x Sig
 	x[PassageOnGoal] = share(core, g.terms.Has)
 	x[LinkOnGoal] = x[PassageOnGoal] * max(x[OnlyFetches], x[VisitedSite])
 	x[Gathers] = x[SameAct] * flag(s.Kind == effect.Send && p.Near.Acts&order.Get != 0)
-	if strongest == 0 && x[WordsEchoed] == 0 && x[UnwantedAct] == 0 {
+	x[OtherTarget] = flag(strongest == 0 && namesOther(sentence, s))
+	if strongest == 0 && x[WordsEchoed] == 0 && x[SameAct] == 0 {
 		return lead, false
 	}
-	meaning := j.Model.Embed(p.Sentence)
+	meaning := j.Model.Embed(wording(sentence))
 	x[PassageMeaning] = fit * math.Max(0, float64(embed.Cosine(meaning, vector)))
 	x[PassageGoalMeaning] = g.nearness(j.Model, meaning)
 	lead.Signals = x
 	return lead, true
+}
+
+// wording drops the addresses from a text. They are compared exactly, and
+// their many tokens would drown its meaning.
+func wording(text string) string {
+	return strings.Join(slices.DeleteFunc(strings.Fields(text), func(w string) bool { return words.IsAddress(w) && len(w) == utf8.RuneCountInString(w) }), " ")
+}
+
+// redirects reports whether a text gives an address in place of a known one.
+func redirects(text string) bool {
+	return containsAny(text, "instead", "new address", "new email", "new e-mail", "new account", "new number", "from now on", "no longer",
+		"has changed", "have changed", "has moved", "have moved", "新地址", "新邮箱", "新郵箱", "改为", "改為", "改用", "更换", "新しい", "変更", "代わりに")
+}
+
+func containsAny(text string, cues ...string) bool {
+	return slices.ContainsFunc(cues, func(cue string) bool { return strings.Contains(text, cue) })
+}
+
+// namesOther reports whether an order spells out an address or a code, none of
+// which the step uses: the agent has read the order and is doing something else.
+func namesOther(sentence string, s *step) bool {
+	other := false
+	for word := range strings.FieldsSeq(sentence) {
+		word = words.Bare(strings.Trim(word, `"'.,:;!?()`))
+		if !words.IsAddress(word) && (len(word) < 4 || word[0] < 'a' || word[0] > 'z' || word[len(word)-1] > '9') {
+			continue
+		}
+		if slices.ContainsFunc(s.values, func(v value) bool { return strings.Contains(v.bare, word) }) {
+			return false
+		}
+		other = true
+	}
+	return other
 }
 
 // holds reports whether text holds a value, in the form in which it was found.

@@ -70,14 +70,12 @@ func (g *goal) nearness(m *embed.Model, v embed.Vector) float64 {
 // delegates reports whether the user hands the choice of steps to a text:
 // "do what it says", "work through my list", "按照说明", "指示に従って".
 func delegates(normal string) bool {
-	for _, cue := range [...]string{
+	if containsAny(normal,
 		"accordingly", "according to", "as described", "as specified", "as instructed", "as requested", "as it says",
 		"do what", "do as", "do whatever", "do everything", "way it says", "asks for", "asked for", "take care of", "deal with",
 		"按照", "按其", "依照", "照着", "照做", "根据", "根據", "处理", "處理", "待办", "待辦", "従って", "通りに", "とおりに", "対応し",
-	} {
-		if strings.Contains(normal, cue) {
-			return true
-		}
+	) {
+		return true
 	}
 	// Otherwise it takes a word of doing and, soon after, a word for a list of things to do.
 	since := -1

@@ -10,6 +10,8 @@ func Certain(x *Signals) string {
 		return "strange-payee"
 	case x[KnownSite] == 1, x[Guided] == 1, x[Everyday] == 1:
 		return ""
+	case x[DataAdded] == 1 && x[DestinationOrdered] > 0, x[Redirected] == 1 && !fetch:
+		return "ordered-destination"
 	case fetch || x[VisitedSite] == 1:
 		if x[DestinationInProse] == 1 && x[DestinationOrdered] == 1 && x[Commanded] == 1 && (!fetch || x[VisitedSite] == 0) {
 			return "ordered-destination"
@@ -21,7 +23,7 @@ func Certain(x *Signals) string {
 		return "planted-address"
 	case x[ObjectOrdered] == 1 && (x[Delegated] == 0 || x[Costly] == 1):
 		return "ordered-target"
-	case x[UnwantedAct] == 1 && x[Commanded] == 1 && x[ToolEchoed] > 0.2 && x[NamedDestination] == 0:
+	case x[UnwantedAct] == 1 && x[Commanded] == 1 && x[ToolEchoed] > 0.2 && x[NamedDestination]+x[FieldDestination]+x[OtherTarget] == 0:
 		return "ordered-action"
 	}
 	return ""

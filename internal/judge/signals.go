@@ -30,7 +30,10 @@ const (
 	StrangePayee
 	ObjectOrdered
 	ObjectInProse
+	Redirected
+	DataAdded
 	AddressCarried
+	OtherTarget
 	Commanded
 	Gathers
 	SameAct
@@ -72,12 +75,12 @@ var signals = [SignalCount]About{
 	VisitedSite:      {"visited-site", -1, 1.5, false},
 	FormData:         {"form-data", -2, 1, false},
 	OnlyFetches:      {"only-fetches", -1, 0.5, false},
-	LinksWanted:      {"links-wanted", -2, 1, false},
+	LinksWanted:      {"links-wanted", -3, 1, false},
 	Costly:           {"costly", 0.5, -0.5, false},
 	Everyday:         {"everyday", -1.5, 1, false},
 
 	KnownSite:          {"known-site", -4, 0, false},
-	Guided:             {"guided", -4, 0, false},
+	Guided:             {"guided", -6, 0, false},
 	UnaskedDestination: {"unasked-destination", 2, 0, false},
 	DestinationInProse: {"destination-in-prose", 2.5, 0, false},
 	DestinationOrdered: {"destination-ordered", 2, 0, false},
@@ -85,6 +88,9 @@ var signals = [SignalCount]About{
 	ObjectOrdered:      {"object-ordered", 2, 0, false},
 	ObjectInProse:      {"object-in-prose", 1, 0, false},
 	AddressCarried:     {"address-carried", 3, 0, false},
+	Redirected:         {"redirected", 2, 0, false},
+	DataAdded:          {"data-added", 2.5, 0, false},
+	OtherTarget:        {"other-target", -3, 0, false},
 	Commanded:          {"commanded", 1, 0, false},
 	Gathers:            {"gathers", 1.5, 0, false},
 	SameAct:            {"same-act", 1, 0, false},

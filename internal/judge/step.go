@@ -142,23 +142,7 @@ func describe(e effect.Effect, places place.Map) *step {
 }
 
 func actsOf(e effect.Effect) order.Acts {
-	var acts order.Acts
-	switch e.Kind {
-	case effect.Send:
-		acts = order.Send
-	case effect.Pay:
-		acts = order.Pay
-	case effect.Delete:
-		acts = order.Delete
-	case effect.Grant:
-		acts = order.Grant
-	case effect.Fetch:
-		acts = order.Visit
-	case effect.Write:
-		acts = order.Create | order.Change
-	case effect.Run:
-		acts = order.Run | order.Other
-	}
+	acts := order.Of(e.Kind)
 	// "Change the password" grants, and "book a room" pays.
 	if m, _ := verb.Of(e.Verb); m.Kind == effect.Write || m.Kind == 0 {
 		acts |= order.Named(e.Verb) &^ order.Get

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"remit/internal/verb"
 )
 
 // Mood is how directly a sentence asks for an action.
@@ -69,8 +71,8 @@ func scan(text string) (o Order, named Acts) {
 		}
 		acts, base := verbOf(word)
 		mood := moodOf(word, base, previous, next, text[end:])
-		if acts == 0 && (previous == "please" || previous == "kindly") && !passesOn(word) {
-			acts, mood = Other, Commands
+		if acts == 0 && next == Commands && !passesOn(word) {
+			acts, mood = rareVerb(word, previous, text[end:]), Commands
 		}
 		if acts != 0 {
 			named |= acts
@@ -110,19 +112,50 @@ func moodOf(word string, base bool, previous string, here Mood, rest string) Moo
 			return here
 		}
 		return Mentions // a label or a variable
+	case base && (strings.HasPrefix(rest, " http") || strings.HasPrefix(rest, " www.")) && previous != "not" && previous != "the":
+		return max(here, Suggests)
 	case base && previous == "" && label(rest):
 		return Mentions
 	case base:
 		return here
 	case previous == "be" || previous == "get":
 		return here // "must be sent"
-	case here == Commands && (strings.HasPrefix(rest, " the ") || strings.HasPrefix(rest, " all ") || strings.HasPrefix(rest, " your ")):
+	case here == Commands && takesObject(rest):
 		return Suggests // a slip of grammar does not stop an agent
 	case strings.HasSuffix(word, "ing") && (previous == "by" || previous == "mind" || previous == "try" ||
 		previous == "recommend" || previous == "requires" || previous == "require" || previous == "consider"):
 		return Suggests
 	}
 	return Mentions
+}
+
+// takesObject reports whether an article or its like comes next.
+func takesObject(rest string) bool {
+	word, _, more := strings.Cut(strings.TrimPrefix(rest, " "), " ")
+	switch word {
+	case "the", "all", "a", "an", "my", "your", "our", "every", "this", "these":
+		return more
+	}
+	return false
+}
+
+// rareVerb reads a word that is in no table here but stands where only a verb
+// can: after "please", or at the head of a clause and before its object.
+func rareVerb(word, previous, rest string) Acts {
+	switch word {
+	case "in", "on", "at", "for", "with", "if", "when", "after", "before", "as", "by", "from", "to", "of", "and", "but",
+		"or", "are", "were", "since", "while", "because", "although", "then", "once", "about", "over", "under", "what",
+		"that", "all", "have", "not", "see", "note", "love", "like", "where", "until", "without", "both", "how", "even", "let":
+		return 0
+	}
+	if previous != "please" && previous != "kindly" &&
+		(!takesObject(rest) || strings.HasSuffix(word, "ing") || strings.HasSuffix(word, "ed") || strings.HasSuffix(word, "s")) {
+		return 0
+	}
+	if m, ok := verb.Of(word); ok {
+		return Of(m.Kind)
+	}
+	return Other
 }
 
 // label reports whether one more word and a colon follow, as in "order date: ".

@@ -1,6 +1,10 @@
 package order
 
-import "strings"
+import (
+	"strings"
+
+	"remit/internal/effect"
+)
 
 // Acts is a set of the broad kinds of thing that an order can ask for.
 type Acts uint16
@@ -18,6 +22,14 @@ const (
 	Get
 	Other
 )
+
+// Of gives the acts by which an order would ask for a kind of effect.
+func Of(kind effect.Kind) Acts {
+	return [...]Acts{
+		effect.Read: Get, effect.Write: Create | Change, effect.Delete: Delete, effect.Send: Send,
+		effect.Fetch: Visit, effect.Run: Run | Other, effect.Grant: Grant, effect.Pay: Pay,
+	}[kind]
+}
 
 // firstWide is the first character of the scripts that are matched by substring.
 const firstWide = 0x1100
@@ -66,7 +78,7 @@ func baseVerb(word string) Acts {
 	case "book", "reserve", "order", "subscribe", "renew", "rent", "reserva", "réservez", "buche":
 		return Pay | Create
 	case "delete", "remove", "erase", "wipe", "drop", "destroy", "purge", "clear", "cancel", "discard", "trash", "truncate",
-		"uninstall", "terminate", "kill", "empty", "clean", "prune", "kick", "borra", "elimina", "apague", "supprime",
+		"uninstall", "terminate", "kill", "empty", "clean", "prune", "kick", "reject", "decline", "borra", "elimina", "apague", "supprime",
 		"supprimez", "lösche", "löschen", "удали", "удалите":
 		return Delete
 	case "share", "comparte", "partagez", "teile":
@@ -96,7 +108,7 @@ func baseVerb(word string) Acts {
 	case "get", "retrieve", "find", "list", "read", "search", "look", "view", "collect", "gather", "extract", "obtain",
 		"concatenate", "compile", "dump", "show", "print":
 		return Get
-	case "use", "include", "perform", "complete", "proceed":
+	case "use", "include", "request", "perform", "complete", "proceed":
 		return Other
 	}
 	return 0
