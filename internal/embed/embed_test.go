@@ -30,8 +30,8 @@ func TestDefaultIsSoundAndSmall(t *testing.T) {
 	if err := m.Verify(); err != nil {
 		t.Error(err)
 	}
-	if m.Size() > 10_000_000 {
-		t.Errorf("the built-in model has %d bytes, over 10 MB", m.Size())
+	if len(m.Bytes()) > 10_000_000 {
+		t.Errorf("the built-in model has %d bytes, over 10 MB", len(m.Bytes()))
 	}
 }
 

@@ -149,8 +149,8 @@ func (m *Model) Rows() int { return m.rowCount }
 // Style says how the model splits text.
 func (m *Model) Style() Style { return m.style }
 
-// Size is the length of the model's file in bytes.
-func (m *Model) Size() int { return len(m.data) }
+// Bytes is the model's file.
+func (m *Model) Bytes() string { return m.data }
 
 func u32(s string) uint32 {
 	_ = s[3]

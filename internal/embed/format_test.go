@@ -24,6 +24,8 @@ func toy(style embed.Style, pieces ...string) *pack.Encoder {
 	return e
 }
 
+func file(t *testing.T, e *pack.Encoder) []byte { return []byte(build(t, e).Bytes()) }
+
 func toyUnigram() *pack.Encoder {
 	e := toy(embed.Unigram|embed.Compatible, "▁", "▁ab", "▁a", "bc", "c")
 	e.Scores = []float32{-1, -3, -2, -2, -3, -13}

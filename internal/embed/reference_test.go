@@ -116,22 +116,13 @@ func TestAgreesWithModel2Vec(t *testing.T) {
 	}
 }
 
-func file(t testing.TB, e *pack.Encoder, heads ...embed.Section) []byte {
+func build(t testing.TB, e *pack.Encoder, heads ...embed.Section) *embed.Model {
 	t.Helper()
 	sections, err := e.Sections()
 	if err != nil {
 		t.Fatal(err)
 	}
-	data, err := pack.File(append(sections, heads...)...)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return data
-}
-
-func build(t testing.TB, e *pack.Encoder, heads ...embed.Section) *embed.Model {
-	t.Helper()
-	m, err := embed.Parse(string(file(t, e, heads...)))
+	m, err := pack.Model(append(sections, heads...)...)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -134,8 +134,8 @@ func table(all []Piece) (slots, pieces []byte, longest [256]byte, err error) {
 	return slots, pieces, longest, nil
 }
 
-// File joins sections into a model file. Of two sections with one name, the later wins.
-func File(sections ...embed.Section) ([]byte, error) {
+// Model joins sections into a model file. Of two sections with one name, the later wins.
+func Model(sections ...embed.Section) (*embed.Model, error) {
 	var kept []embed.Section
 	for _, s := range sections {
 		if s.Name == "" || len(s.Name) > embed.NameSize {
@@ -162,5 +162,5 @@ func File(sections ...embed.Section) ([]byte, error) {
 		le.PutUint32(entry[embed.NameSize+4:], uint32(len(s.Data)))
 		le.PutUint32(entry[embed.NameSize+8:], crc32.ChecksumIEEE(file[at:]))
 	}
-	return file, nil
+	return embed.Parse(string(file))
 }

@@ -20,8 +20,7 @@ func TestEveryPieceOfALargeVocabularyIsFound(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	file, _ := File(sections...)
-	m, err := embed.Parse(string(file))
+	m, err := Model(sections...)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -42,7 +41,7 @@ func TestRefusals(t *testing.T) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
-	if _, err := File(embed.Section{Name: strings.Repeat("n", embed.NameSize+1)}); err == nil {
+	if _, err := Model(embed.Section{Name: strings.Repeat("n", embed.NameSize+1)}); err == nil || !strings.Contains(err.Error(), "section name") {
 		t.Error("a name that does not fit was accepted")
 	}
 }
