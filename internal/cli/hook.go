@@ -1,0 +1,37 @@
+package cli
+
+import (
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"remit"
+	"remit/internal/hook"
+)
+
+func init() { register(groupPrograms, hookCommand) }
+
+func hookCommand() *cobra.Command {
+	door := &hook.Door{Options: remit.Options{Getenv: os.Getenv}, Deadline: hook.NetworkDeadline, Exit: os.Exit}
+	cmd := &cobra.Command{
+		Use:   "hook HOST [EVENT]",
+		Short: "Answer one hook event of an agent client, read from stdin",
+		Long: "Answer one hook event of an agent client, read from stdin.\n\n" +
+			"HOST is claude-code, codex, gemini, copilot or opencode. The last two also need the EVENT's name.\n" +
+			"remit-hook does the same and starts sooner; it hands over to this command when the network is needed.",
+		Example:   "  remit hook claude-code < event.json\n  remit hook copilot preToolUse --agent support < event.json",
+		Args:      cobra.RangeArgs(1, 2),
+		ValidArgs: hook.Hosts[:],
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if door.Host = args[0]; len(args) > 1 {
+				door.Event = args[1]
+			}
+			if err := door.Run(cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr()); err != nil {
+				return misuseError{err}
+			}
+			return nil
+		},
+	}
+	cmd.Flags().StringVar(&door.Options.Agent, "agent", "", "the agent, under agents/ in Remit's home, that is calling")
+	return cmd
+}
