@@ -87,7 +87,10 @@ func (e *event) pass(session, dir string, handle func(*event)) {
 			_ = e.session.Close() // all is written by now
 		}
 	}()
-	e.open(session, dir)
+	if e.open(session, dir); errors.Is(e.fault, ErrDeclined) {
+		e.failClosed(ErrDeclined)
+		return
+	}
 	if handle(e); e.slow != nil {
 		return
 	}

@@ -8,6 +8,7 @@
 package remit
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"time"
@@ -24,6 +25,10 @@ const (
 	// MaxEffects is the most that one call may do.
 	MaxEffects = 10_000
 )
+
+// ErrDeclined, from Options.Load, drops the event with no record, so that a door
+// can leave it to another process.
+var ErrDeclined = errors.New("the event was left to another process")
 
 // Options set up a Guard. The zero value guards the working directory.
 type Options struct {

@@ -5,4 +5,6 @@ import (
 	"remit/internal/host"
 )
 
-func display(Engine, *host.Event, remit.Options) (remit.Decision, error) { return remit.Decision{}, nil }
+func display(Engine, *host.Event, remit.Options) (remit.Decision, error) {
+	return remit.Decision{}, nil
+}

@@ -96,7 +96,9 @@ func (o Object) Specific(event string, fields Object) Object {
 type Payload map[string]any
 
 // Str gives the string at a path of keys, or nothing.
-func (p Payload) Str(keys ...string) string { return strictjson.Get[string](map[string]any(p), keys...) }
+func (p Payload) Str(keys ...string) string {
+	return strictjson.Get[string](map[string]any(p), keys...)
+}
 
 // Is reports whether the value at a path of keys is true.
 func (p Payload) Is(keys ...string) bool { return strictjson.Get[bool](map[string]any(p), keys...) }
