@@ -17,7 +17,7 @@ func (e *event) callKey() string { return cmp.Or(e.call.ID, e.call.Tool+" "+e.re
 // harmCall adds the harm, self-protection and goal findings, and fills e.consequential.
 func (e *event) harmCall() {
 	e.judged = &harm.Call{
-		Effects: e.effects, Goal: e.goal(), IgnoreHarm: !e.cfg.Harm,
+		Effects: e.effects, Goal: e.goal(), IgnoreHarm: !e.cfg.Harm, Origin: e.origin,
 		Disk: &repo.Disk{Root: e.disk, Places: e.places, Ledger: e.ledger()},
 	}
 	if e.call.Tool == "Bash" {
@@ -36,7 +36,11 @@ func (e *event) harmDecided() {
 	}
 }
 
-func (e *event) harmResult(Result) {
+func (e *event) harmResult(r Result) {
+	// A call that overstepped a limit has a result only if a person let it run.
+	for i := 0; i < len(e.effects) && !r.Failed && e.goal().Limited(); i++ {
+		e.goal().Relax(e.effects[i])
+	}
 	if harm.Acts(e.effects) {
 		e.ledger().End(e.callKey(), e.now)
 	}

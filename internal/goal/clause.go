@@ -382,7 +382,7 @@ func aimed(c clause, objects []token) (clause, bool) {
 		// Nobody but the user knows what "it" is in "don't change it".
 		return c, !onFiles || !has(objects, pronoun) && c.acts&(look|use) == 0
 	case onFiles && c.things[0][0] == '=':
-		c.marks |= unsure
+		c.marks |= unsure | passing
 		return c, exact
 	case onFiles && !exact && c.things[0][0] == '@':
 		c.marks |= unsure

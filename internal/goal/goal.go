@@ -138,6 +138,10 @@ func (g *Goal) Overhear(text string) {
 	g.task = nil
 }
 
+func (r reading) additive() bool {
+	return slices.ContainsFunc(r.words, func(t token) bool { return t.is(also) && !t.is(pause) })
+}
+
 // adds reports whether a prompt builds on the standing goal: it begins with
 // "also", only sets a limit or gives leave, points back, or is a short answer.
 func adds(r reading, size int) bool {
@@ -190,9 +194,6 @@ func (l clause) after(r reading, agreed, replaced bool) (clause, bool) {
 		return l, false
 	case agreed && l.marks&waiting != 0, replaced && blanket:
 		l.marks |= unsure
-	case l.mood == forbids && len(l.things) == 1 && l.things[0][0] == '=' && l.marks&unsure != 0:
-		// A limit on a mere noun ends when the user turns to that thing again.
-		return l, !slices.ContainsFunc(r.words, func(t token) bool { return sameNoun(t.text, l.things[0][1:]) })
 	}
 	return l, true
 }
@@ -218,7 +219,7 @@ func filesNamed(requests []clause) (things []string) {
 // there is no scope.
 func impliedScope(r reading) (clause, bool) {
 	scope := clause{mood: narrows, marks: unsure | passing, acts: edit}
-	if len(r.words) > 60 || has(r.words, broad) && !has(r.words, cosmetic) {
+	if len(r.words) > 60 || r.additive() || has(r.words, broad) && !has(r.words, cosmetic) {
 		return scope, false
 	}
 	for _, c := range r.of(asks) {

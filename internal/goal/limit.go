@@ -36,6 +36,16 @@ func (g *Goal) Breach(e effect.Effect, isNew bool) *Breach {
 	return found
 }
 
+// Relax drops the unsure limits that an effect oversteps. It is for an effect
+// that a person was asked about and let through.
+func (g *Goal) Relax(e effect.Effect) {
+	kept := slices.DeleteFunc(slices.Clone(g.limits()), func(l clause) bool { return l.marks&unsure != 0 && g.oversteps(l, e, true) })
+	if len(kept) < len(g.limits()) {
+		g.rules = &state{clauses: kept}
+		g.save(rulesLog, g.rules)
+	}
+}
+
 // amountsTo gives the acts that a ban on would cover an effect.
 func amountsTo(e effect.Effect, isNew bool) act {
 	own := actsOf(e.Verb) &^ (writes | look | run | use)
