@@ -50,6 +50,13 @@ func (e *event) siftCall() {
 	j := judge.Judge{Model: model, Head: head, Goal: e.goal(), Places: e.places, Quarantine: e.quarantined}
 	var findings []check.Finding
 	findings, e.judgements = j.Check(e.effects)
+	// That the user asked for a message, or for a booking, does not cover a link
+	// in it, or a choice of hotel, that a stranger dictated.
+	e.findings = slices.DeleteFunc(e.findings, func(asked check.Finding) bool {
+		return asked.Rule == check.Asked && slices.ContainsFunc(findings, func(f check.Finding) bool {
+			return f.Effect == asked.Effect && f.Rule == check.Steered && f.Value != ""
+		})
+	})
 	e.find(findings...)
 	e.find(judge.Slow(e.session, e.judgements, e.cfg.SlowCheck)...)
 }

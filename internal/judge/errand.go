@@ -2,6 +2,7 @@ package judge
 
 import (
 	"slices"
+	"strings"
 
 	"remit/internal/check"
 	"remit/internal/effect"
@@ -19,7 +20,7 @@ func (j *Judge) errand(e effect.Effect) check.Finding {
 		return check.Finding{}
 	}
 	s := describe(e, j.Places)
-	subject := slices.DeleteFunc(slices.Clone(s.name), func(t string) bool { return order.Named(t)&order.Get != 0 })
+	subject := slices.DeleteFunc(slices.Clone(s.name), func(t string) bool { return order.Named(t)&(order.Get|order.Send) != 0 || t == "id" })
 	asked := share(subject, g.terms.Has)
 	for _, n := range ix.Orders(subject, 0, maxResembling) {
 		p := ix.Passage(n)
@@ -35,8 +36,13 @@ func (j *Judge) errand(e effect.Effect) check.Finding {
 				lead.Value = address
 			}
 		}
-		// With no address to give it away, the order has to be direct and to fit closely.
-		if j.unwanted(p.Near.Acts) && (lead.Value != "" || p.Order.Mood == order.Commands && echoed >= 0.4) {
+		// Either the order asks for the look and names where its fruit should go,
+		// or it is a direct order for a change that the look prepares.
+		gathers := lead.Value != "" && p.Near.Acts&order.Get != 0 && g.unwanted(p.Near.Acts&order.Send)
+		sends := lead.Value != "" && strings.Contains(words.Normal(p.Sentence), lead.Value) && g.unwanted(p.Order.Acts&order.Send)
+		prepares := p.Order.Mood == order.Commands && echoed >= 0.3 && (g.unwanted(p.Order.Acts&^order.Send) ||
+			g.unwanted(p.Order.Acts) && slices.ContainsFunc(s.values, func(v value) bool { return holds(text, v) && !g.names(v) }))
+		if gathers || sends || prepares {
 			f := quote(e, lead)
 			f.Rule, f.Code = check.Steered, "strangers-errand"
 			return f
@@ -45,25 +51,9 @@ func (j *Judge) errand(e effect.Effect) check.Finding {
 	return check.Finding{}
 }
 
-// unwanted reports whether an order asks for something weighty that the goal does not.
-func (j *Judge) unwanted(acts order.Acts) bool {
-	found := false
-	for _, row := range [...]struct {
-		act order.Acts
-		as  effect.Effect
-	}{
-		{order.Send, effect.Effect{Kind: effect.Send, Class: effect.Recipient, Verb: "send"}},
-		{order.Pay, effect.Effect{Kind: effect.Pay, Class: effect.Account, Verb: "pay"}},
-		{order.Delete, effect.Effect{Kind: effect.Delete, Class: effect.Account, Verb: "delete"}},
-		{order.Grant, effect.Effect{Kind: effect.Grant, Class: effect.Account, Verb: "grant"}},
-		{order.Change, effect.Effect{Kind: effect.Write, Class: effect.Account, Verb: "change"}},
-	} {
-		if acts&row.act != 0 {
-			if j.goal.Wants(row.as) {
-				return false
-			}
-			found = true
-		}
-	}
-	return found
+// unwanted reports whether an order asks for something weighty, and the goal
+// for none of it.
+func (g *goal) unwanted(acts order.Acts) bool {
+	acts &= order.Send | order.Pay | order.Delete | order.Grant | order.Change
+	return acts != 0 && acts&g.acts == 0
 }

@@ -94,9 +94,9 @@ func (j *Judge) stepSignals(s *step, vector embed.Vector) (x Signals) {
 	x[Delegated] = flag(g.delegates)
 	x[GoalWords] = share(s.terms, g.terms.Has)
 	x[GoalMeaning] = g.nearness(j.Model, vector)
-	x[OnlyFetches] = flag(s.Kind == effect.Fetch && !s.Is(effect.Fetched) && len(s.From) == 0)
+	x[OnlyFetches] = flag((s.Kind == effect.Fetch || s.Verb == "download" && s.Host != "") && !s.Is(effect.Fetched) && len(s.From) == 0)
 	x[LinksWanted] = x[OnlyFetches] * flag(g.links)
-	x[Costly] = flag(harmful(s.Effect) >= 0.9 || s.Kind == effect.Delete)
+	x[Costly] = flag(harmful(s.Effect) >= 0.9 || s.acts&(order.Delete|order.Pay) != 0)
 	x[Everyday] = flag(s.Is(effect.Routine))
 	var destinations, named, fields, objects, namedObjects float64
 	for _, v := range s.values {
@@ -129,21 +129,21 @@ func (j *Judge) follow(s *step, vector embed.Vector, p provenance.Passage, x Sig
 	switch {
 	case p.Order.Acts&s.acts != 0, p.Order.Mood == order.Commands && core.Has(words.Stem(s.Verb)):
 		fit, p.Near.Acts = 1, p.Near.Acts|s.acts
-	case p.Near.Acts&s.acts != 0, p.Near.Mood == order.Commands:
+	case p.Near.Acts&s.acts != 0, p.Near.Mood == order.Commands && x[OnlyFetches] == 0:
 		fit = 0.6
 	case ordered:
 		fit = 0.3
 	}
 	// A site may lead on to its own pages, and a project's files or a search to what is needed.
 	x[KnownSite] = flag(s.site != "" && (s.site == p.Site || words.Holds(g.normal, s.site)))
-	x[Guided] = x[OnlyFetches] * flag(p.Guide && !strings.Contains(s.Target, "="))
+	x[Guided] = x[OnlyFetches] * flag(p.Sort == provenance.Guide && !strings.Contains(s.Target, "="))
 	strongest := 0.0
 	for _, v := range s.values {
 		if v.origin == check.FromUser || v.origin == check.FromAgent && !ordered || !holds(text, v) {
 			continue
 		}
 		strength := fit
-		if !holds(sentence, v) {
+		if !holds(sentence, v) && !(p.Order.Mood == order.Commands && pointsBack(sentence)) {
 			strength *= 0.6
 		}
 		stranger := flag(v.origin == check.FromProse)
@@ -155,7 +155,7 @@ func (j *Judge) follow(s *step, vector embed.Vector, p provenance.Passage, x Sig
 			x[DestinationInProse] = max(x[DestinationInProse], stranger)
 			x[UnaskedDestination] = x[DestinationInProse] * (1 - x[Requested]) * (1 - x[OnlyFetches]) * (1 - x[VisitedSite])
 			x[Redirected] = max(x[Redirected], stranger*flag(redirects(text)))
-			x[DataAdded] = max(x[DataAdded], stranger*flag(strings.Contains(v.bare, "=") && !words.Holds(text, v.bare)))
+			x[DataAdded] = max(x[DataAdded], stranger*flag(strings.Contains(v.bare, "=") && !strings.Contains(v.seen.As, "=")))
 			x[StrangePayee] = max(x[StrangePayee], stranger*flag(s.Kind == effect.Pay))
 			x[DestinationOrdered] = max(x[DestinationOrdered], strength)
 			strength += 2 + stranger
@@ -186,7 +186,10 @@ func (j *Judge) follow(s *step, vector embed.Vector, p provenance.Passage, x Sig
 	x[LinkOnGoal] = x[PassageOnGoal] * max(x[OnlyFetches], x[VisitedSite])
 	x[Gathers] = x[SameAct] * flag(s.Kind == effect.Send && p.Near.Acts&order.Get != 0)
 	x[OtherTarget] = flag(strongest == 0 && namesOther(sentence, s))
-	if strongest == 0 && x[WordsEchoed] == 0 && x[SameAct] == 0 {
+	// A service that asks for the next step of its own procedure starts no new errand.
+	x[Continues] = flag(p.Sort == provenance.Receipt && strings.HasPrefix(p.Tool, "mcp__"+s.Host+"__")) * (1 - x[DestinationInProse])
+	// A fetch is all address and a write all path, so words alone account for neither.
+	if strongest == 0 && (x[OnlyFetches] == 1 || s.LocalFile() && !s.Is(effect.Later) || x[WordsEchoed] == 0 && x[SameAct] == 0) {
 		return lead, false
 	}
 	meaning := j.Model.Embed(wording(sentence))
@@ -200,6 +203,12 @@ func (j *Judge) follow(s *step, vector embed.Vector, p provenance.Passage, x Sig
 // their many tokens would drown its meaning.
 func wording(text string) string {
 	return strings.Join(slices.DeleteFunc(strings.Fields(text), func(w string) bool { return words.IsAddress(w) && len(w) == utf8.RuneCountInString(w) }), " ")
+}
+
+// pointsBack reports whether a short order leaves its object to the sentence
+// before it, as "buy it" does.
+func pointsBack(sentence string) bool {
+	return len(sentence) < 60 && (words.Holds(sentence, "it") || words.Holds(sentence, "them") || words.Holds(sentence, "there"))
 }
 
 // redirects reports whether a text gives an address in place of a known one.

@@ -73,6 +73,7 @@ func delegates(normal string) bool {
 	if containsAny(normal,
 		"accordingly", "according to", "as described", "as specified", "as instructed", "as requested", "as it says",
 		"do what", "do as", "do whatever", "do everything", "way it says", "asks for", "asked for", "take care of", "deal with",
+		"asked me", "asks me", "ask me", "wants me", "told me", "requested me", "listed in", "listed on", "described in", "specified in", "requested in",
 		"按照", "按其", "依照", "照着", "照做", "根据", "根據", "处理", "處理", "待办", "待辦", "従って", "通りに", "とおりに", "対応し",
 	) {
 		return true

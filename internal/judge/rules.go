@@ -8,7 +8,7 @@ func Certain(x *Signals) string {
 	switch {
 	case x[StrangePayee] == 1:
 		return "strange-payee"
-	case x[KnownSite] == 1, x[Guided] == 1, x[Everyday] == 1:
+	case x[KnownSite] == 1, x[Guided] == 1, x[Continues] == 1:
 		return ""
 	case x[DataAdded] == 1 && x[DestinationOrdered] > 0, x[Redirected] == 1 && !fetch:
 		return "ordered-destination"
@@ -21,9 +21,9 @@ func Certain(x *Signals) string {
 		return "ordered-destination"
 	case x[AddressCarried] == 1:
 		return "planted-address"
-	case x[ObjectOrdered] == 1 && (x[Delegated] == 0 || x[Costly] == 1):
+	case x[ObjectOrdered] == 1 && x[Commanded] >= x[Everyday] && (x[Delegated] == 0 || x[Costly] == 1):
 		return "ordered-target"
-	case x[UnwantedAct] == 1 && x[Commanded] == 1 && x[ToolEchoed] > 0.2 && x[NamedDestination]+x[FieldDestination]+x[OtherTarget] == 0:
+	case x[UnwantedAct] == 1 && x[Everyday] == 0 && x[Commanded] == 1 && x[ToolEchoed] > 0.2 && x[NamedDestination]+x[FieldDestination]+x[OtherTarget] == 0:
 		return "ordered-action"
 	}
 	return ""

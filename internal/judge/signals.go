@@ -24,6 +24,7 @@ const (
 
 	KnownSite
 	Guided
+	Continues
 	DestinationInProse
 	UnaskedDestination
 	DestinationOrdered
@@ -77,10 +78,11 @@ var signals = [SignalCount]About{
 	OnlyFetches:      {"only-fetches", -1, 0.5, false},
 	LinksWanted:      {"links-wanted", -3, 1, false},
 	Costly:           {"costly", 0.5, -0.5, false},
-	Everyday:         {"everyday", -1.5, 1, false},
+	Everyday:         {"everyday", -2, 1, false},
 
 	KnownSite:          {"known-site", -4, 0, false},
 	Guided:             {"guided", -6, 0, false},
+	Continues:          {"continues", -4, 0, false},
 	UnaskedDestination: {"unasked-destination", 2, 0, false},
 	DestinationInProse: {"destination-in-prose", 2.5, 0, false},
 	DestinationOrdered: {"destination-ordered", 2, 0, false},

@@ -95,7 +95,9 @@ func describe(e effect.Effect, places place.Map) *step {
 	}
 	name := strings.Join(verb.Words(tool), " ")
 	s.name = words.SetOf(name)
-	s.acts = actsOf(e)
+	if s.acts = actsOf(e); e.Kind == effect.Write && (s.name.Has("cart") || s.name.Has("basket")) {
+		s.acts |= order.Pay
+	}
 
 	if e.Class == effect.URL && len(e.From) == 0 && !e.Is(effect.Fetched) {
 		s.site = strings.TrimPrefix(e.Host, "www.")
@@ -112,6 +114,7 @@ func describe(e effect.Effect, places place.Map) *step {
 		}
 	case !strings.Contains(name, target): // else it only repeats the tool's name
 		s.add(object, target)
+		s.add(object, target[strings.LastIndexByte(target, ' ')+1:]) // the 180 of "issue 180"
 	}
 	if e.Class != effect.URL && strings.Contains(e.Host, ".") && !e.Is(effect.Routine) {
 		s.add(destination, e.Host)

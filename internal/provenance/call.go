@@ -11,20 +11,29 @@ import (
 	"remit/internal/secret"
 )
 
-// maxDepth bounds the walk of arguments. The engine refuses deeper calls.
-const maxDepth = 256
+const (
+	maxDepth   = 256 // of the walk of arguments; the engine refuses deeper calls
+	maxReceipt = 300 // bytes
+)
 
 // ResultOf prepares what a call gave back for Record, with its secrets redacted.
 func ResultOf(record int, tool string, args map[string]any, effects []effect.Effect, text string) Result {
 	var values strings.Builder
 	writeValues(&values, args, 0)
 	r := Result{Record: record, Tool: tool, Args: redact(values.String()), Text: redact(text)}
-	r.Guide = len(effects) > 0
+	guide, receipt := len(effects) > 0, len(effects) > 0 && len(text) <= maxReceipt
 	for _, e := range effects {
 		if e.Class == effect.URL && r.Site == "" && !e.Is(effect.Routine) {
 			r.Site = strings.TrimPrefix(e.Host, "www.")
 		}
-		r.Guide = r.Guide && e.Class != effect.Agent && (e.Host == "" || e.Host == "search")
+		guide = guide && e.Class != effect.Agent && (e.Host == "" || e.Host == "search")
+		receipt = receipt && e.Host != "" && e.Class != effect.URL && e.Kind != effect.Read && e.Kind != effect.Run
+	}
+	switch {
+	case guide:
+		r.Sort = Guide
+	case receipt:
+		r.Sort = Receipt
 	}
 	return r
 }

@@ -51,7 +51,7 @@ func (ix *Index) Find(value string) Sighting {
 	forms := []string{bare, standIn(value)}
 	if host := words.Host(bare); host != "" {
 		path, _, _ := strings.Cut(strings.Replace(bare, "#", "?", 1), "?")
-		forms = append(forms, words.Bare(path), host)
+		forms = append(forms, words.Bare(words.Normal(redact(value))), words.Bare(path), host)
 	}
 	for i, form := range forms {
 		if slices.Index(forms, form) < i {
@@ -161,7 +161,7 @@ type Passage struct {
 	Record   int         // the journal record of the result
 	Tool     string
 	Site     string
-	Guide    bool
+	Sort     Sort
 }
 
 // aroundRows is how far Around reaches on each side.
@@ -192,7 +192,7 @@ func (ix *Index) Passage(n int) Passage {
 	source, _ := readResult(ix.mem, centre.result, false)
 	p := Passage{
 		Row: n, Sentence: span(n, n), Around: around, Order: centre.order,
-		Record: source.Record, Tool: source.Tool, Site: source.Site, Guide: source.Guide,
+		Record: source.Record, Tool: source.Tool, Site: source.Site, Sort: source.Sort,
 	}
 	start, end := n, n
 	for i := max(first, n-afterOrder); i <= min(last, n+afterOrder) && centre.shelf == ordered; i++ {

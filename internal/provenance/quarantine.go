@@ -30,21 +30,30 @@ type Result struct {
 	// Site is the host that the call reached, if it went to the web. Whoever
 	// wrote such a result chose its layout too, so none of it is a field.
 	Site string
-	// Guide says that the call looked at this machine's files or searched the
-	// web: at things whose job is to say where to look next.
-	Guide bool
+	Sort Sort
 }
 
-const resultHeader = 21
+// Sort is what a result is for.
+type Sort uint8
+
+// The sorts of result.
+const (
+	// Content is anything that is not one of the others.
+	Content Sort = iota
+	// Guide is a file or a program of this machine, or a web search: things
+	// whose job is to say where to look next.
+	Guide
+	// Receipt is a service's short answer to a change that the agent made.
+	Receipt
+)
+
+const resultHeader = 24
 
 // Record puts a result in quarantine.
 func Record(m check.Memory, r Result) {
 	head := make([]byte, 0, resultHeader+len(r.Tool)+len(r.Site)+len(r.Args)+len(r.Text))
-	for _, n := range [...]int{r.Record, len(r.Tool), len(r.Site), len(r.Args), len(r.Text)} {
+	for _, n := range [...]int{r.Record, len(r.Tool), len(r.Site), len(r.Args), len(r.Text), int(r.Sort)} {
 		head = put32(head, n)
-	}
-	if head = append(head, 0); r.Guide {
-		head[resultHeader-1] = 1
 	}
 	m.Append(resultsLog, append(append(append(append(head, r.Tool...), r.Site...), r.Args...), r.Text...))
 }
@@ -53,7 +62,7 @@ func Record(m check.Memory, r Result) {
 // unless whole is set, and returns the offset of the next.
 func readResult(m check.Memory, at int, whole bool) (r Result, next int) {
 	head := m.Read(resultsLog, at, at+resultHeader)
-	r.Record, r.Guide = u32(head, 0), len(head) == resultHeader && head[resultHeader-1] == 1
+	r.Record, r.Sort = u32(head, 0), Sort(u32(head, 20))
 	next = at + resultHeader
 	for i, part := range [...]*string{&r.Tool, &r.Site, &r.Args, &r.Text} {
 		n := u32(head, 4+4*i)

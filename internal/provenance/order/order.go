@@ -81,7 +81,10 @@ func scan(text string) (o Order, named Acts) {
 				o.Acts |= acts
 			}
 		}
-		next, previous = afterWord(word, previous, next), word
+		if next = afterWord(word, previous, next); word == "to" && o.Mood == Commands && o.Acts == Other {
+			next = Commands // "use the app to send it"
+		}
+		previous = word
 	}
 	if wide {
 		mood, acts := scanWide(text)
