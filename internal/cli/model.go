@@ -89,7 +89,7 @@ func modelInfoCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if err := m.Verify(); err != nil {
+		if err := pack.Verify(m); err != nil {
 			return fmt.Errorf("model %s %w; build it again with `remit model train`", file, err)
 		}
 		info, unusable := describeModel(m, file)

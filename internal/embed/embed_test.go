@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"remit/internal/embed"
+	"remit/internal/embed/pack"
 )
 
 // requests returns the columns of testdata/requests.tsv: English, reworded, Chinese, Japanese.
@@ -27,7 +28,7 @@ func requests(t testing.TB) (columns [4][]string) {
 
 func TestDefaultIsSoundAndSmall(t *testing.T) {
 	m := embed.Default()
-	if err := m.Verify(); err != nil {
+	if err := pack.Verify(m); err != nil {
 		t.Error(err)
 	}
 	if len(m.Bytes()) > 10_000_000 {

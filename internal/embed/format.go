@@ -2,10 +2,8 @@ package embed
 
 import (
 	"errors"
-	"hash/crc32"
 	"strconv"
 	"strings"
-	"unsafe"
 )
 
 // The layout of a model file. Numbers are little-endian.
@@ -55,7 +53,7 @@ var (
 )
 
 // Parse reads a model from the bytes of its file, in constant time and without copying them.
-// It checks the structure; Verify checks the contents. An error completes "the file ...".
+// It checks the structure; pack.Verify checks the contents. An error completes "the file ...".
 func Parse(data string) (*Model, error) {
 	if len(data) < HeaderSize || !strings.HasPrefix(data, Magic) {
 		return nil, errNotModel
@@ -96,10 +94,14 @@ func Parse(data string) (*Model, error) {
 }
 
 // Section is one named part of a model file.
-type Section struct{ Name, Data string }
+type Section struct {
+	Name, Data string
+	Checksum   uint32 // as the directory records it
+}
 
 func (m *Model) sectionAt(entry string) Section {
-	return Section{strings.TrimRight(entry[:NameSize], "\x00"), m.data[u32(entry[NameSize:]):][:u32(entry[NameSize+4:])]}
+	offset, size, checksum := u32(entry[NameSize:]), u32(entry[NameSize+4:]), u32(entry[NameSize+8:])
+	return Section{strings.TrimRight(entry[:NameSize], "\x00"), m.data[offset:][:size], checksum}
 }
 
 // Section returns the bytes stored under name, in place.
@@ -121,17 +123,6 @@ func (m *Model) Sections() []Section {
 		all = append(all, m.sectionAt(d))
 	}
 	return all
-}
-
-// Verify reads the whole file and compares each section with its checksum.
-func (m *Model) Verify() error {
-	for d := m.directory; d != ""; d = d[EntrySize:] {
-		s := m.sectionAt(d)
-		if crc32.ChecksumIEEE(unsafe.Slice(unsafe.StringData(s.Data), len(s.Data))) != u32(d[NameSize+8:]) {
-			return errors.New("is damaged: section " + strconv.Quote(s.Name) + " does not match its checksum")
-		}
-	}
-	return nil
 }
 
 // ID names the encoder, whatever heads are stored with it. A head is valid only for the ID it was trained on.

@@ -140,7 +140,7 @@ func TestDamageNeverPanics(t *testing.T) {
 					continue
 				}
 				m.Embed("abc a é, \xff文")
-				if m.Verify() == nil && i >= contents {
+				if pack.Verify(m) == nil && i >= contents {
 					t.Fatalf("a change to byte %d passes Verify", i)
 				}
 			}

@@ -164,3 +164,14 @@ func Model(sections ...embed.Section) (*embed.Model, error) {
 	}
 	return embed.Parse(string(file))
 }
+
+// Verify reads a whole model and compares each section with its checksum. It is not part of
+// package embed because importing hash/crc32 costs every hook process start-up time.
+func Verify(m *embed.Model) error {
+	for _, s := range m.Sections() {
+		if crc32.ChecksumIEEE([]byte(s.Data)) != s.Checksum {
+			return fmt.Errorf("is damaged: section %q does not match its checksum", s.Name)
+		}
+	}
+	return nil
+}
