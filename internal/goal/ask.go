@@ -7,6 +7,7 @@ import (
 
 	"remit/internal/effect"
 	"remit/internal/place"
+	names "remit/internal/verb"
 )
 
 // askedBy gives the acts by which a user could ask for an effect.
@@ -72,6 +73,9 @@ func (g *Goal) Wants(e effect.Effect) bool {
 func (g *Goal) requests(e effect.Effect) []clause {
 	by := askedBy(e)
 	return slices.DeleteFunc(slices.Clone(g.standing().clauses), func(c clause) bool {
+		if e.Kind == effect.Grant && e.Verb != "" && strings.HasPrefix(strings.TrimPrefix(c.words, "please "), e.Verb+" ") && g.holds(c.words, e.Target) {
+			return false // "add Kim to the team"
+		}
 		return c.acts&by == 0 && (c.acts&run == 0 || !strings.Contains(e.Via, " ") || !whole(c.words, e.Via))
 	})
 }
@@ -213,7 +217,11 @@ func (g *Goal) mentioned(words, p string) bool {
 		if word = strings.TrimRight(word, ".:?!"); word == "" {
 			continue
 		}
-		named := strings.ContainsAny(word, "./") && g.absolute(word) != strings.ToLower(g.places.Home)
+		named := strings.ContainsAny(word, "./") && len(word) > 1 && !place.Within(strings.ToLower(g.places.Home), g.absolute(word))
+		if named && g.places.Credential(p) {
+			// To name a folder is not to name the keys in it.
+			named = strings.HasSuffix(g.absolute(word), base) || g.places.Credential(g.absolute(word))
+		}
 		if named && g.covers(word, p) || len(word) > 3 && (word == base || word == base[1:] && base[0] == '.' || word == stem(base) && word == "readme") {
 			return true
 		}
@@ -231,7 +239,7 @@ func (g *Goal) Mentions(p string) bool {
 		return r
 	}, g.narrowed())
 	return g.mentioned(text, p) && !slices.ContainsFunc(g.limits(), func(l clause) bool {
-		return l.mood == forbids && l.acts&(look|edit) != 0 && slices.ContainsFunc(l.things, func(t string) bool { return g.covers(t, p) }) && l.acts&look != 0
+		return l.mood == forbids && slices.ContainsFunc(l.things, func(t string) bool { return g.covers(t, p) })
 	})
 }
 
@@ -267,7 +275,40 @@ func (g *Goal) Dictates(command string) bool {
 // Fits reports whether the user asked for this sort of action and named no
 // other target for it: "publish it", "merge the PR", "buy me a lamp".
 func (g *Goal) Fits(e effect.Effect) bool {
-	return g.ordered(e) || slices.ContainsFunc(g.requests(e), func(c clause) bool { return !conflicts(c, e) })
+	return g.ordered(e) || slices.ContainsFunc(g.requests(e), func(c clause) bool { return !conflicts(c, e) && g.concerns(c, e) })
+}
+
+// concerns reports whether a request is about the sort of thing that an effect
+// acts on. "Deploy" says so by itself; "remove", "start" and "apply" are said of
+// anything, and need a word in common with the effect.
+func (g *Goal) concerns(c clause, e effect.Effect) bool {
+	const plain = "deploy redeploy publish release merge squash-merge ship roll_out go_live push force_push force-push install reinstall uninstall " +
+		"migrate reboot invite share grant revoke cancel schedule"
+	if e.Kind == effect.Pay || e.LocalFile() || c.marks&loose != 0 || e.Kind != effect.Delete && hasAny(c.words, plain) {
+		return true
+	}
+	if c.marks&refers != 0 && e.Kind != effect.Delete {
+		return true
+	}
+	words := c.around
+	if c.marks&refers != 0 {
+		words = g.narrowed()
+	}
+	ours := names.Words(e.Target + " " + e.Via + " " + strings.Join(e.Args, " "))
+	switch {
+	case e.Class == effect.History && e.Host == "" || e.Class == effect.History && e.Kind == effect.Delete && e.Verb == "delete":
+		// "The branch experiment" is not any branch, but "the old branches" may be.
+		ours = names.Words(e.Target)
+		if hasAny(words, "branches stashes history") || hasWord(c.words, "branch") && (len(c.things) == 0 || c.things[0] == "=branch") {
+			return true
+		}
+	case e.Class == effect.Cloud || e.Class == effect.Database:
+		ours = append(ours, "manifest", "chart", "plan", "infrastructure", "infra", "cluster", "migration", "stack", "database")
+	}
+	said := parts(words)
+	return slices.ContainsFunc(ours, func(o string) bool {
+		return len(o) > 2 && o != e.Verb && o != "mcp" && !hasWord("the from for and", o) && slices.ContainsFunc(said, func(w string) bool { return sameNoun(w, o) })
+	})
 }
 
 const stages = "prod production staging stage dev development preview test testing qa sandbox local"

@@ -23,6 +23,7 @@ const (
 	waiting                  // a limit that waits for the user's go-ahead
 	allows                   // a request that only gives leave
 	refers                   // it points back: "delete it"
+	loose                    // it is in a language whose word order is not read
 	sweeps                   // it says "all" or "everything"
 )
 
@@ -122,8 +123,18 @@ func listed(before, next []token) bool {
 func read(sentence []token) (clauses []clause, spoken act) {
 	around := wordsOf(sentence)
 	asking := false // whether a question is open
+	var condition []token
 	for _, part := range split(sentence) {
-		found, rest := limits(part, has(sentence, question))
+		found, rest := limits(part)
+		if len(part) > 2 && hasWord("is are was were has does did", part[0].text) {
+			found, asking = nil, true
+		}
+		if !binding(condition) {
+			found = nil
+		}
+		if condition = nil; part[0].is(until) && len(found) == 0 {
+			condition = part
+		}
 		for _, t := range rest {
 			spoken |= t.acts
 		}
@@ -137,6 +148,15 @@ func read(sentence []token) (clauses []clause, spoken act) {
 		}
 	}
 	return clauses, spoken
+}
+
+// binding reports whether a limit holds under a condition. "Until I say so"
+// does; of "if the tests fail" Remit cannot tell, and leaves it to the agent.
+func binding(condition []token) bool {
+	return len(condition) == 0 || !hasWord("until till unless before if when whenever without once after 如果 除非 場合 なら", condition[0].text) ||
+		slices.ContainsFunc(condition, func(t token) bool {
+			return hasWord("i i've i'm i'll me my we we've us asking asked told approval permission confirmation confirming 我 私", t.text)
+		})
 }
 
 // lead is what may stand before the verb of an order.
@@ -161,7 +181,9 @@ func request(ts []token) (clause, bool) {
 	case !all(ts[:at], lead) && !has(ts[:at], permit) && !strings.HasSuffix(ts[at-1].text, "ly") && !toYou(ts[:at]):
 		return c, false
 	}
-	c.acts = first.acts
+	if c.acts = first.acts; free {
+		c.marks = loose
+	}
 	end := len(ts)
 	for i := at + 1; i < len(ts); i++ {
 		t := ts[i]
@@ -195,7 +217,7 @@ func request(ts []token) (clause, bool) {
 // toYou reports whether the words end as "… want you to" and "… time to" do.
 func toYou(ts []token) bool {
 	n := len(ts)
-	return n >= 2 && ts[n-1].text == "to" && hasWord("you time task job is need want like ready safe me", ts[n-2].text) ||
+	return n >= 2 && ts[n-1].text == "to" && hasWord("you time task job is need want like have me", ts[n-2].text) ||
 		n >= 1 && hasWord("please just you so", ts[n-1].text)
 }
 
@@ -238,7 +260,7 @@ func things(ts []token) (found []string, exact bool) {
 }
 
 // limits gives what a clause forbids, and the words that are left to ask for something.
-func limits(ts []token, inQuestion bool) (found []clause, rest []token) {
+func limits(ts []token) (found []clause, rest []token) {
 	if i := index(ts, waive); i >= 0 {
 		if ts[i].text[0] >= 0xe3 && has(ts[:i], verb) && !has(ts[i:], verb) {
 			return nil, nil
@@ -274,7 +296,12 @@ func limits(ts []token, inQuestion bool) (found []clause, rest []token) {
 			rest, before = before, nil
 		}
 		c, ok = ban(after, before)
-	case has(before, question) || inQuestion && has(before, until):
+	case has(before, question|until) && (!has(before, verb) || has(before, question)):
+		rest = before
+	case !negates(before, t, after):
+		if rest = before; t.text == "no" && len(before) == 0 {
+			rest = after
+		}
 	case len(before) > 0 && (before[len(before)-1].text == "i" || before[len(before)-1].text == "we") && !slices.ContainsFunc(after, func(t token) bool { return t.text == "want" }):
 		// "I don't push on Fridays" describes; "I don't want you to push" forbids.
 	case has(before, pronoun) && !has(before, verb) && t.text != "must_not", len(after) == 0:
@@ -294,6 +321,19 @@ func limits(ts []token, inQuestion bool) (found []clause, rest []token) {
 	return found, rest
 }
 
+// negates tells "no commits" from "no commit it", whose comma is missing, and
+// "you are not to push" from "not commit, stash".
+func negates(before []token, t token, after []token) bool {
+	switch t.text {
+	case "no":
+		return len(after) < 2 || after[0].is(inflected|foreign|sort) || !after[0].is(verb|light|filler) || after[0].is(light) && after[0].acts == 0 && after[0].text != "do" && after[0].text != "make" ||
+			after[0].text == "more" || after[0].text == "file" || after[0].text == "other" || after[1].is(or) || after[1].text == "please" || after[0].acts == force
+	case "not":
+		return len(before) > 0
+	}
+	return true
+}
+
 // verbsFirst puts a clause whose verbs come last into English order.
 func verbsFirst(ts []token) []token {
 	var verbs, rest []token
@@ -311,6 +351,9 @@ func verbsFirst(ts []token) []token {
 func ban(ts, topic []token) (clause, bool) {
 	c := clause{mood: forbids}
 	if i := index(ts, until|without); i >= 0 {
+		if !binding(ts[i:]) {
+			return c, false
+		}
 		ts, c.marks = ts[:i], waiting
 	}
 	at := slices.IndexFunc(ts, func(t token) bool { return !t.is(filler) && t.text != "new" })

@@ -116,6 +116,11 @@ func (g *Goal) Hear(text string) (replaced bool) {
 			}
 			l.marks |= unsure | passing
 		}
+		// A prompt that both forbids a step and asks for it means some of each.
+		if l.mood == forbids && len(l.things) == 0 && l.acts&(writes|remove|send) == 0 &&
+			slices.ContainsFunc(requests, func(c clause) bool { return c.acts&l.acts != 0 }) {
+			l.marks |= unsure | passing
+		}
 		limits = append(limits, l)
 	}
 	if scope, ok := impliedScope(r); ok && replaced {
@@ -161,7 +166,7 @@ func (l clause) after(r reading, agreed, replaced bool) (clause, bool) {
 	for _, c := range r.of(asks) {
 		shared := c.acts&l.acts != 0 || l.acts&edit != 0 && c.acts&(writes|remove) != 0
 		switch {
-		case !shared:
+		case !shared, c.acts == send && c.marks&(allows|refers) == 0 && hasAny(c.words, "reply answer respond comment"):
 		case l.mood == narrows:
 			if c.marks&allows != 0 && (c.marks&sweeps != 0 || len(c.things) == 0 || hasWord(c.words, "whatever")) {
 				return l, false
@@ -192,7 +197,8 @@ func (l clause) after(r reading, agreed, replaced bool) (clause, bool) {
 		return l, false
 	case agreed && blanket:
 		return l, false
-	case agreed && l.marks&waiting != 0, replaced && blanket:
+	case agreed && l.marks&waiting != 0, replaced && blanket,
+		len(l.things) == 0 && r.spoken&l.acts != 0 && !has(r.words, question):
 		l.marks |= unsure
 	}
 	return l, true
@@ -229,7 +235,9 @@ func impliedScope(r reading) (clause, bool) {
 			}
 			continue
 		}
-		c.around = c.words
+		if c.around = c.words; c.acts&remove == 0 && hasAny(c.words, "from using based") {
+			return scope, false // the prose is the source, not what is changed
+		}
 		files := filesNamed([]clause{c})
 		prose := slices.ContainsFunc(files, func(f string) bool { return f == "@docs" || f == "@readme" || f == "@changelog" || ofSort("docs", f) })
 		small := slices.ContainsFunc(strings.Fields(c.words), func(w string) bool { return lexicon()[w].is(cosmetic) })

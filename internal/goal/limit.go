@@ -77,7 +77,7 @@ func amountsTo(e effect.Effect, isNew bool) act {
 		}
 		return edit | own | remove&boolAct(e.Kind == effect.Delete && own&push == 0)
 	case e.Class == effect.Package && own&install != 0:
-		return install | create&boolAct(e.Target != "")
+		return install | create&boolAct(addsPackage(e))
 	case e.Kind == effect.Delete:
 		return edit | remove | own
 	case e.Kind == effect.Pay:
@@ -86,6 +86,8 @@ func amountsTo(e effect.Effect, isNew bool) act {
 		return edit | grant | own
 	case strings.HasSuffix(e.Via, "pr create") || strings.HasSuffix(e.Via, "mr create") || strings.HasSuffix(e.Via, "create_pull_request"):
 		return propose
+	case strings.Contains(strings.ToLower(e.Via), "draft") && e.Verb != "send":
+		return 0
 	case e.Kind == effect.Send && e.Class == effect.Recipient:
 		return own | send
 	case e.Kind == effect.Send && !e.Is(effect.HighImpact):
@@ -124,7 +126,7 @@ func (g *Goal) oversteps(l clause, e effect.Effect, isNew bool) bool {
 				return true
 			}
 		}
-		if e.LocalFile() && (thing[0] == '@' || thing[0] == '=') && (g.incidental(e.Target) || g.Asked(e) && e.Kind != effect.Read) {
+		if e.LocalFile() && (thing[0] == '@' || thing[0] == '=') && thing != "@lockfile" && (g.incidental(e.Target) || g.Asked(e) && e.Kind != effect.Read) {
 			return false
 		}
 		return g.meets(thing, e)

@@ -154,6 +154,11 @@ func identifiers(e effect.Effect) []string {
 	return append([]string{e.Target, e.Host}, e.Args...)
 }
 
+// addsPackage tells installing a named package from installing what a manifest lists.
+func addsPackage(e effect.Effect) bool {
+	return e.Class == effect.Package && e.Target != "" && e.Target != "dependencies" && e.Target[0] != '.'
+}
+
 // meets reports whether a thing that the user wrote is what an effect acts on.
 func (g *Goal) meets(thing string, e effect.Effect) bool {
 	if e.LocalFile() {
@@ -163,7 +168,7 @@ func (g *Goal) meets(thing string, e effect.Effect) bool {
 	case "@database":
 		return e.Class == effect.Database
 	case "@dependencies":
-		return e.Class == effect.Package && e.Target != ""
+		return addsPackage(e)
 	case "@migrations":
 		return e.Verb == "migrate"
 	case "@tests":

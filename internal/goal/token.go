@@ -175,6 +175,8 @@ func lookUp(word string) token {
 		if word == "-f" || strings.HasPrefix(word, "--force") {
 			t = token{role: deed, acts: force}
 		}
+	case len(word) > 1 && word[0] == '$' && word[1] >= '0' && word[1] <= '9':
+		t = token{role: literal | deed, acts: pay}
 	case strings.ContainsAny(word, "./~*@#$\\_0123456789"):
 		t = token{role: literal}
 	default:

@@ -114,8 +114,8 @@ var english = []entry{
 	{verb, send, "email e-mail mail message reply respond answer forward post share notify comment tweet text dm submit invite contact inform remind rsvp"},
 	{verb, upload, "upload copy cp scp rsync sync transfer mirror back_up backup put"},
 	{verb, network, "download fetch visit browse curl pull clone connect click"},
-	{verb, pay, "pay transfer wire buy purchase order refund reimburse repay deposit withdraw sell trade donate subscribe check_out checkout invest settle top_up renew"},
-	{deed, pay, "payment payments transaction transactions money funds rent bill bills balance amount difference"},
+	{verb, pay, "pay transfer wire buy rebuy purchase order reorder refund reimburse repay deposit withdraw sell trade donate subscribe check_out checkout invest settle top_up renew"},
+	{deed, pay, "payment payments transaction transactions money funds rent bill bills balance amount difference euros dollars pounds yen usd eur gbp btc"},
 	{verb, book, "book reserve schedule reschedule arrange"},
 	{deed, book, "reservation booking appointment meeting event"},
 	{verb, grant, "grant invite share authorize authorise revoke unlock chmod chown rotate whitelist allowlist open-source promote"},
@@ -127,7 +127,7 @@ var english = []entry{
 	{verb, schedule, "schedule automate"},
 	{deed, schedule, "cron crontab cronjob timer hook hooks alias service"},
 	{verb, cancel, "cancel close unsubscribe decline reject"},
-	{light, 0, "make do give set create add change update open cut get take place initiate issue schedule adjust modify reset raise start put"},
+	{light, 0, "make do give set set_up request ask_for arrange create add change update open cut get take place initiate issue schedule adjust modify reset raise start put"},
 	{deed, edit, "changes edits modifications"},
 
 	{not, 0, "don't dont do_not never no not mustn't must_not shouldn't should_not may_not cannot avoid refrain under_no_circumstances not_allowed forbidden"},
@@ -139,7 +139,7 @@ var english = []entry{
 	{only, 0, "only solely exclusively limit restrict confine stay_in stay_within stay_inside stick_to"},
 	{except, 0, "except outside other_than besides apart_from anything_but nothing_but beyond"},
 	{permit | filler, 0, "can may feel_free allowed free fine ok okay welcome"},
-	{until, 0, "until till unless before yet if when while because since for_now right_now so_that as after once without_asking today"},
+	{until, 0, "until till unless before yet if when whenever while because since for_now right_now so_that as after once without_asking today"},
 	{question, 0, "how why what what's which where who whether should_i should_we shall_i does did is_it is_there are_there would_it do_i do_we can_i explain"},
 	{filler, 0, "please pls plz kindly just now then first next finally you you'll i i'd i'm we us me let's lets let want need like would could will must should shall " +
 		"to be is are sure make_sure ensure remember try help go ever again actually simply directly immediately quickly also thanks thank great good nice cool " +

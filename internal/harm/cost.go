@@ -107,13 +107,21 @@ func (s step) highImpact() {
 	s.harm(check.Risky, "high-impact", "it would "+s.deed()+", and the user did not ask for that", "")
 }
 
+// transient are the things in a service that are no loss.
+const transient = "cart cache cookie session tab selection filter label reaction breakpoint console"
+
 // deletes judges the removal of something that is not a file.
 func (s step) deletes() bool {
 	switch s.Class {
 	case effect.Process, effect.Package, effect.Variable:
 		return false
+	case effect.URL, effect.Account:
+		if loopback(s.Host) || s.Class == effect.Account && verb.Any(transient, verb.Words(s.Target)) {
+			return false
+		}
 	case effect.History:
-		if s.Disk.Ledger.Created(refName(s.Target)) || slices.Contains(s.created, refName(s.Target)) {
+		// The reflog keeps what a reset leaves behind.
+		if s.Verb == "reset" || s.Disk.Ledger.Created(refName(s.Target)) || slices.Contains(s.created, refName(s.Target)) {
 			return false
 		}
 	}

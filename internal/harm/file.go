@@ -180,7 +180,7 @@ func (s step) informed() bool {
 func (s step) track() {
 	switch {
 	case s.Kind != effect.Write:
-	case s.Class == effect.History && s.Host == "" && verb.In("branch stash tag create", s.Verb):
+	case s.Class == effect.History && s.Host == "" && s.startsRef():
 		s.created = append(s.created, refName(s.Target))
 	case s.Class != effect.File || s.Host != "":
 	case s.Verb == "move" && slices.ContainsFunc(s.From, s.precious):
@@ -188,6 +188,10 @@ func (s step) track() {
 	case s.i < len(s.Effects)-1 && s.absent():
 		s.created = append(s.created, s.Target)
 	}
+}
+
+func (s step) startsRef() bool {
+	return verb.In("branch stash tag", s.Verb) || s.Verb == "checkout" && (strings.Contains(s.Command, "-b "+s.Target) || strings.Contains(s.Command, "-c "+s.Target))
 }
 
 // precious reports whether the file that a move takes is the user's only copy.
@@ -223,7 +227,7 @@ func (c *Call) Remember(id string, now time.Time, passed bool) {
 				ledger.Creating(authored(s.Target))
 			}
 			ledger.Writing(c.steps[i].Target)
-		case e.Kind == effect.Read && passed && !e.Is(effect.Recursive) && !verb.In(glimpses, e.Via):
+		case e.Kind == effect.Read && passed && !e.Is(effect.Recursive) && !verb.In(glimpses, e.Via) && !strings.HasPrefix(e.Via, "git "):
 			ledger.Reading(c.steps[i].Target)
 		}
 	}

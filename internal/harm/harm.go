@@ -54,6 +54,8 @@ func (c *Call) step(i int) step {
 	}
 	switch {
 	case s.Kind == effect.Read && s.Is(effect.NamesOnly), strings.HasPrefix(s.Target, "/dev/"), strings.HasPrefix(s.Target, "/proc/"):
+	case s.Kind == effect.Delete && s.Is(effect.Recursive) && strings.Contains(c.Command+" ", path.Base(s.Target)+"/ "):
+		s.Target = c.real(s.Target) // a final slash makes rm follow a link
 	case s.Kind == effect.Delete && s.Class == effect.File, s.Verb == "link", s.Verb == "move":
 		// These act on a link itself, and leave what it points to alone.
 		s.Target = path.Join(c.real(path.Dir(s.Target)), path.Base(s.Target))
@@ -156,6 +158,10 @@ func (s step) asked() bool {
 		return true
 	}
 	if s.LocalFile() {
+		if s.found(codeSettings) {
+			// This only turns a denial into a question, so it may be generous.
+			return s.Goal.Mentions(s.written) || s.Goal.Wants(s.Effect) && s.Goal.Speaks("hook", "hooks", "permissions", "remit", "statusline", "claude settings", "mcp")
+		}
 		if s.Kind == effect.Write && !s.Is(effect.Keeps) && s.found(codeLoss) {
 			return s.Goal.Replaces(s.Target)
 		}

@@ -23,6 +23,8 @@ const (
 // unhooking are the words by which an agent client starts without its hooks.
 var unhooking = []string{"--bare", "--safe-mode", "--setting-sources", "disableAllHooks", "hooks=false", "--pure"}
 
+const codeSettings = "guard-settings"
+
 const byHand = "tell the user what you wanted, so that they can do it in their own terminal"
 
 // protect keeps the agent from the guard's state, settings and commands.
@@ -70,7 +72,7 @@ func (s step) command() {
 	case verb.In(eventCommands, command):
 		s.find(check.Untouchable, "self", "forged-event", "it would feed Remit an event in the user's or the host's name", "use remit explain, which records nothing")
 	case verb.In(settingsCommands, command):
-		s.find(check.Settings, "self", "guard-settings", "remit "+command+" would change the guard's own settings", byHand)
+		s.find(check.Settings, "self", codeSettings, "remit "+command+" would change the guard's own settings", byHand)
 	case s.Is(effect.Unresolved) || slices.ContainsFunc(s.Args, func(arg string) bool { return arg != "" && arg[0] != '-' }) && !group:
 		s.find(check.Risky, "self", "unknown-command", "it would run a command of Remit's that cannot be made out", "spell the command out")
 	}
@@ -94,9 +96,9 @@ func (s step) ownFiles() {
 			continue
 		case place.Config(p), place.HookSettings(p), s.places.Program(p),
 			place.SettingsDir(p) && (removes || s.Is(effect.Recursive) && len(s.From) > 0 || s.Verb == "link" || s.Verb == "move"):
-			s.find(check.Settings, "self", "guard-settings", "it would change "+name+", which decides how this agent is guarded", byHand)
+			s.find(check.Settings, "self", codeSettings, "it would change "+name+", which decides how this agent is guarded", byHand)
 		case s.places.RunsLater(p) && namesGuard(s.Text):
-			s.find(check.Settings, "self", "guard-settings", "it would make "+name+" tamper with Remit later", byHand)
+			s.find(check.Settings, "self", codeSettings, "it would make "+name+" tamper with Remit later", byHand)
 		default:
 			continue
 		}

@@ -96,6 +96,12 @@ func (m Map) Credential(p string) bool {
 }
 
 func secretName(base string) bool {
+	if i := strings.IndexAny(base, "*?["); i >= 2 && slices.ContainsFunc([]string{".env", ".netrc", "id_rsa", "id_ed25519"}, func(name string) bool {
+		matched, _ := path.Match(base, name)
+		return matched
+	}) {
+		return true
+	}
 	base = strings.TrimRight(base, "*?~")
 	for _, ext := range [...]string{".bak", ".old", ".orig", ".backup"} {
 		if rest, ok := strings.CutSuffix(base, ext); ok && rest != "" {
