@@ -116,6 +116,9 @@ func (e *event) open(session, dir string) {
 	if s.Started == 0 {
 		s.Started, s.Dir, s.Agent, s.Host = int(e.now.Unix()), e.Dir, e.Agent, e.Host
 	}
+	if e.Roams {
+		s.Dir = e.Dir
+	}
 	if !filepath.IsAbs(dir) {
 		dir = filepath.Join(e.Dir, dir)
 	}

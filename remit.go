@@ -60,6 +60,9 @@ type Options struct {
 	// Resends says that the door sees the whole history again and again, so a
 	// prompt or result whose ID is known is dropped.
 	Resends bool
+	// Roams says that the session is shared by projects, so that Dir holds for
+	// each event. Otherwise a session keeps the Dir that it began in.
+	Roams bool
 }
 
 // Guard judges the events of any number of sessions. It is safe for concurrent use.

@@ -56,6 +56,7 @@ func newRoot() *cobra.Command {
 		Use:           "remit",
 		Short:         "Keep an AI agent within its remit",
 		Example:       "  remit install\n  remit explain 'git push --force origin main'",
+		Version:       currentVersion(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}

@@ -147,7 +147,7 @@ func names(dir string) ([]string, error) {
 func (f Files) Lasts(visit func(string, []byte) error) error {
 	ids, err := names(filepath.Join(string(f), "sessions"))
 	for _, id := range ids {
-		if line := f.last(id); line != nil {
+		if line, _ := f.Last(id); line != nil {
 			if err := visit(id, line); err != nil {
 				return err
 			}
@@ -156,16 +156,21 @@ func (f Files) Lasts(visit func(string, []byte) error) error {
 	return err
 }
 
-// last takes no lock: whole lines never change.
-func (f Files) last(session string) []byte {
+// Last implements Store. It takes no lock: whole lines never change.
+func (f Files) Last(session string) ([]byte, error) {
 	file, err := openFile(filepath.Join(f.dir(session), journalName), os.O_RDONLY)
-	if err != nil {
-		return nil
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, ErrNotFound
+	} else if err != nil {
+		return nil, err
 	}
 	defer func() { _ = file.Close() }()
 	size, _ := file.Seek(0, io.SeekEnd)
-	line, _ := lastLine(file, size)
-	return line
+	line, err := lastLine(file, size)
+	if line == nil && err == nil {
+		err = ErrNotFound
+	}
+	return line, err
 }
 
 // Remove implements Store.

@@ -98,6 +98,16 @@ func (m *Memory) Lines(session string, visit func([]byte) error) error {
 	return nil
 }
 
+// Last implements Store.
+func (m *Memory) Last(session string) ([]byte, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if s := m.sessions[session]; s != nil && s.Last() != nil {
+		return s.Last(), nil
+	}
+	return nil, ErrNotFound
+}
+
 // Lasts implements Store.
 func (m *Memory) Lasts(visit func(string, []byte) error) error {
 	for id, lines := range m.snapshot() {

@@ -156,6 +156,24 @@ func Records(store Store, id string, visit func(Record) error) error {
 	})
 }
 
+// Keeper gives the session that keeps the records of this one: itself, or an
+// ancestor. Unlike Open it takes no lock and makes nothing.
+func Keeper(store Store, id string) (string, error) {
+	for range maxAncestors {
+		line, err := store.Last(id)
+		if err != nil {
+			return id, err
+		}
+		// A record that cannot be read is for Verify to report.
+		r, _ := Decode(line)
+		if r.State.Parent == "" {
+			break
+		}
+		id = r.State.Parent
+	}
+	return id, nil
+}
+
 // Verify checks a session's whole chain, and gives its length.
 func Verify(store Store, id string) (int, error) {
 	var chain Chain

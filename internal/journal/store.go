@@ -22,6 +22,8 @@ type Store interface {
 	// Lines visits a session's lines in order, until visit gives an error. A
 	// line is valid only during the visit. An unknown session is ErrNotFound.
 	Lines(session string, visit func(line []byte) error) error
+	// Last gives a session's last line, or ErrNotFound.
+	Last(session string) ([]byte, error)
 	// Lasts visits the last line of every session, in no order.
 	Lasts(visit func(session string, line []byte) error) error
 	// Remove deletes a session and its logs.

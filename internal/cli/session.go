@@ -1,0 +1,65 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"remit/internal/config"
+	"remit/internal/journal"
+	"remit/internal/place"
+)
+
+// openStore gives the state in Remit's home.
+func openStore() (journal.Store, error) {
+	home, err := config.Home(os.Getenv)
+	return journal.Files(home), err
+}
+
+func sessionFlag(cmd *cobra.Command) *string {
+	return cmd.Flags().String("session", "", "the session's id, or the start of it (default: the latest, in this folder if it has any)")
+}
+
+var errNoSessions = errors.New("no session has been recorded yet; run `remit install`, then start an agent")
+
+// pickSession gives the session that keeps the records of the one named.
+func pickSession(store journal.Store, name string) (string, error) {
+	if name != "" {
+		if err := journal.CheckID(name); err != nil {
+			return "", misuse("%v", err)
+		}
+		if id, err := journal.Keeper(store, name); !errors.Is(err, journal.ErrNotFound) {
+			return id, err
+		}
+	}
+	all, err := journal.Sessions(store)
+	if err != nil {
+		return "", err
+	}
+	here, _ := os.Getwd()
+	var found []string
+	for _, s := range all {
+		if name != "" && strings.HasPrefix(s.ID, name) || name == "" && place.Within(filepath.ToSlash(here), filepath.ToSlash(s.State.Dir)) {
+			found = append(found, s.ID)
+		}
+	}
+	switch {
+	case len(found) == 1, name == "" && len(found) > 0:
+		return found[0], nil
+	case len(found) > 1:
+		return "", misuse("%d sessions start with %q; give more of the id", len(found), name)
+	case name != "":
+		return "", fmt.Errorf("there is no session %q; `remit audit --list` shows them", name)
+	case len(all) == 0:
+		return "", errNoSessions
+	}
+	return all[0].ID, nil
+}
+
+// operatorName is who the journal says did what only a person may do.
+func operatorName() string { return cmp.Or(os.Getenv("USER"), os.Getenv("USERNAME"), "the user") }
