@@ -1,6 +1,9 @@
 package secret
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Personal gives the personal data in text, in order and without overlap.
 func Personal(text string) []Match {
@@ -29,6 +32,12 @@ func Personal(text string) []Match {
 		}
 	}
 	return found
+}
+
+// Documents gives the part of Personal that lets somebody pose as a person:
+// the numbers of cards and identity documents.
+func Documents(text string) []Match {
+	return slices.DeleteFunc(Personal(text), func(m Match) bool { return m.Kind != Card && m.Kind != SSN && m.Kind != Identity })
 }
 
 func hex(c byte) bool { return digit(c) || (c|0x20)-'a' < 6 }

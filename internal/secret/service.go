@@ -24,7 +24,7 @@ var services = [...]Service{
 	{"OpenAI", "openai.com", "sk-proj- sk-svcacct- sk-admin-", 16, " openai "},
 	{"Stripe", "stripe.com", "sk_live_ sk_test_ rk_live_ rk_test_ whsec_", 12, " stripe "},
 	{"Slack", "slack.com", "xoxb- xoxp- xoxa- xoxr- xoxs- xoxe- xapp-", 12, " slack "},
-	{"Google", "googleapis.com google.com gcr.io pkg.dev firebaseio.com run.app cloudfunctions.net", "AIza GOCSPX-", 24, " google gcp gcloud gemini firebase gmail youtube "},
+	{"Google", "googleapis.com google.com gcr.io pkg.dev", "AIza GOCSPX-", 24, " google gcp gcloud gemini firebase gmail youtube "},
 	{"npm", "npmjs.org npmjs.com yarnpkg.com", "npm_", 30, " npm npmrc "},
 	{"PyPI", "pypi.org", "pypi-", 40, " pypi pypirc twine "},
 	{"Hugging Face", "huggingface.co hf.co huggingface.cloud", "hf_", 30, " hf huggingface hugging "},
@@ -68,6 +68,16 @@ var services = [...]Service{
 func ServiceNamed(word string) *Service {
 	for i := range services {
 		if listed(services[i].words, word) {
+			return &services[i]
+		}
+	}
+	return nil
+}
+
+// ServiceAt gives the issuer that owns a domain, or nil.
+func ServiceAt(domain string) *Service {
+	for i := range services {
+		if listed(" "+services[i].Domains+" ", domain) {
 			return &services[i]
 		}
 	}

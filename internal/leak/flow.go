@@ -1,0 +1,394 @@
+package leak
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"remit/internal/effect"
+	"remit/internal/place"
+	"remit/internal/secret"
+	"remit/internal/verb"
+)
+
+// Limits on the work of one call.
+const (
+	maxCargo  = 32      // sorts of data that are told apart in one place
+	maxWalk   = 4000    // names looked at under the folders that are sent
+	fileCost  = 20      // in names, of opening a file
+	nameBytes = 1 << 10 // of a file's content that cost as much as a name
+)
+
+// bulk is how many people's contact details make a list.
+const bulk = 10
+
+// gather adds cargo that is not there yet. Past the limit it keeps the gravest,
+// as belonging nowhere.
+func gather(held []cargo, more ...cargo) []cargo {
+	for _, c := range more {
+		switch {
+		case slices.Contains(held, c):
+		case len(held) < maxCargo:
+			held = append(held, c)
+		case c.grade >= held[0].grade:
+			held[0] = cargo{grade: c.grade, what: "many secrets"}
+		}
+	}
+	return held
+}
+
+// Follow marks the files into which a call puts sensitive data. It comes before
+// Judge, since one command can both stage and send.
+func (s *Session) Follow(c Call) {
+	for _, e := range c.Effects {
+		if e.Kind != effect.Write || !e.LocalFile() || strings.HasPrefix(e.Target, "/dev/") && !strings.HasPrefix(e.Target, "/dev/shm/") {
+			continue
+		}
+		var held []cargo
+		for _, from := range e.From {
+			held = gather(held, s.source(c, from)...)
+		}
+		if s.load(); len(s.known.values) > 0 {
+			held = gather(held, s.recognise(e.Text)...)
+		}
+		s.remember(s.mark(nil, e.Target, held))
+	}
+}
+
+func (s *Session) mark(w writer, file string, held []cargo) writer {
+	if len(held) == 0 {
+		return w
+	}
+	file = s.Redact(file)
+	for _, c := range held {
+		c.staged, c.spelling, c.disguised, c.unseen = "", "", false, false
+		if !slices.Contains(s.marks[file], c) {
+			w = w.number(entryMark).text(file).cargo(c)
+		}
+	}
+	return w
+}
+
+// marked gives what was put in a file, in a folder above it or anywhere under it.
+func (s *Session) marked(file string) (held []cargo) {
+	if s.load(); len(s.marks) == 0 {
+		return nil
+	}
+	file = s.Redact(file)
+	var reached []string
+	for mark := range maps.Keys(s.marks) {
+		if reaches(file, mark) || reaches(mark, file) {
+			reached = append(reached, mark)
+		}
+	}
+	slices.Sort(reached)
+	for _, mark := range reached {
+		for _, c := range s.marks[mark] {
+			c.staged = s.Places.Short(mark)
+			held = gather(held, c)
+		}
+	}
+	return held
+}
+
+// reaches reports whether p is, or lies under, something that pattern names.
+func reaches(pattern, p string) bool {
+	if place.Within(p, pattern) {
+		return true
+	}
+	if !strings.ContainsAny(pattern, "*?[") {
+		return false
+	}
+	for ; len(p) > 1; p = path.Dir(p) {
+		if ok, _ := path.Match(pattern, p); ok {
+			return true
+		}
+	}
+	return false
+}
+
+// carries gives the sensitive data in an effect.
+func (s *Session) carries(c Call, e effect.Effect) []cargo {
+	text := e.Text
+	if !e.LocalFile() {
+		text = e.Target + "\n" + text + "\n" + strings.Join(e.Args, "\n")
+	}
+	held := s.inText(text)
+	for _, from := range e.From {
+		held = gather(held, s.source(c, from)...)
+	}
+	return held
+}
+
+// source gives the sensitive data in one entry of an effect's From.
+func (s *Session) source(c Call, from string) (held []cargo) {
+	switch {
+	case from == "":
+	case from[0] == '$':
+		held = s.variable(from[1:])
+	case from[0] == '!':
+		held = []cargo{output(from[1:])}
+	default:
+		held = s.inFile(c, from)
+		from = "/" + path.Base(from)
+	}
+	for i := range held {
+		held[i].spelling = from[1:]
+	}
+	return held
+}
+
+func (s *Session) variable(name string) []cargo {
+	if name == "*" {
+		return []cargo{{grade: credential, what: "the whole environment", name: "environment"}}
+	}
+	words := verb.Words(name)
+	address := verb.Any("url uri", words) && verb.Any("database db postgres mysql mongo mongodb redis amqp", words)
+	if !address && !secret.Named(name) {
+		return nil
+	}
+	c := named(cargo{grade: token, what: "the secret $" + name, name: name}, name)
+	for _, k := range s.index(false).values {
+		if k.name == name && k.bound {
+			return []cargo{k.cargo}
+		} else if k.name == name {
+			c.homes, c.issuer = k.homes, k.issuer
+		}
+	}
+	if getenv := s.World.Getenv; getenv != nil {
+		v := getenv(name)
+		if found := secret.Find(v); len(found) > 0 && found[0].Service != nil {
+			c.issuer, c.homes = found[0].Service.Name, c.homes+" "+found[0].Service.Domains
+		}
+		for i := range name {
+			if name[i] == '_' {
+				for _, end := range [...]string{"_URL", "_HOST", "_BASE_URL", "_ENDPOINT", "_ADDR"} {
+					c.homes += " " + hostOf(getenv(name[:i]+end))
+				}
+			}
+		}
+		c.homes = strings.Join(strings.Fields(c.homes), " ")
+	}
+	return []cargo{c}
+}
+
+// output describes what a command that prints credentials prints.
+func output(command string) cargo {
+	words := verb.Words(secret.Redact(command))
+	words = slices.DeleteFunc(words, func(w string) bool { return strings.ContainsAny(w, "0123456789") })
+	c := cargo{grade: token, what: "the credentials from `" + strings.Join(words[:min(len(words), 3)], " ") + "`"}
+	if len(words) > 0 {
+		c = named(c, words[0])
+	}
+	return c
+}
+
+func (s *Session) credentialFile(file string) cargo {
+	short := s.Redact(s.Places.Short(file))
+	return named(cargo{grade: credential, what: "the credentials in " + short, name: path.Base(short)}, short)
+}
+
+// inFile gives the sensitive data in a file or folder.
+func (s *Session) inFile(c Call, file string) []cargo {
+	if s.Places.Credential(file) {
+		return []cargo{s.credentialFile(file)}
+	}
+	only, except := narrowed(c, file)
+	wanted := func(p string) bool {
+		match := func(glob string) bool {
+			glob = strings.TrimPrefix(strings.TrimSuffix(glob, "/"), "./")
+			return reaches(path.Join(file, glob), p) || slices.ContainsFunc(strings.Split(strings.TrimPrefix(p, file), "/"), func(part string) bool {
+				ok, _ := path.Match(path.Base(glob), part)
+				return ok
+			})
+		}
+		return !slices.ContainsFunc(except, match) && (len(only) == 0 || slices.ContainsFunc(only, match))
+	}
+	held := s.marked(file)
+	if len(only)+len(except) > 0 {
+		held = slices.DeleteFunc(held, func(c cargo) bool { return !wanted(path.Join(file, path.Base(c.staged))) })
+	}
+	if s.Places.HoldsCredentials(file) && len(only) == 0 && file != s.Places.Project {
+		return gather(held, s.credentialFile(file))
+	}
+	if s.World.List != nil {
+		if names, ok := s.World.List(file); ok {
+			return gather(held, s.inFolder(file, names, wanted)...)
+		}
+	}
+	return gather(held, s.inContent(file)...)
+}
+
+// narrowed gives the globs by which the call reads only a part of a folder.
+func narrowed(c Call, dir string) (only, except []string) {
+	for _, e := range c.Effects {
+		if e.Target == dir && e.Kind == effect.Read {
+			return e.Only, e.Except
+		}
+	}
+	return nil, nil
+}
+
+// inFolder looks for credential files by name, nearest first.
+func (s *Session) inFolder(dir string, names []string, wanted func(string) bool) (held []cargo) {
+	type folder struct {
+		dir   string
+		names []string
+	}
+	for queue := []folder{{dir, names}}; len(queue) > 0; queue = queue[1:] {
+		slices.Sort(queue[0].names)
+		for _, name := range queue[0].names {
+			if s.walked++; s.walked > maxWalk {
+				return held
+			}
+			p := path.Join(queue[0].dir, name)
+			switch {
+			case !strings.HasSuffix(name, "/"):
+				if s.Places.Credential(p) && wanted(p) {
+					c := s.credentialFile(p)
+					c.staged = s.Places.Short(dir)
+					held = gather(held, c)
+				}
+			case !verb.In(".git/ node_modules/ .venv/ venv/ vendor/ target/", name):
+				inside, _ := s.World.List(p)
+				queue = append(queue, folder{p, inside})
+			}
+		}
+	}
+	return held
+}
+
+// inContent gives what a single file holds, by its name and its text.
+func (s *Session) inContent(file string) (held []cargo) {
+	name := strings.ToLower(path.Base(file))
+	if verb.In(".pdf .jpg .jpeg .png .heic .tiff .webp", path.Ext(name)) && mentions(string(letters(name))+name,
+		"passport idcard identitycard nationalid driverslicen drivinglicen driverlicen birthcertificate taxreturn socialsecurity 护照 護照 身份证 身分證 パスポート 免許証") {
+		return []cargo{{grade: identity, what: "the identity document " + s.Redact(path.Base(file)), name: s.Redact(path.Base(file))}}
+	}
+	if s.walked += fileCost; s.walked > maxWalk || s.World.ReadFile == nil {
+		return nil
+	}
+	data, _ := s.World.ReadFile(file)
+	s.walked += len(data) / nameBytes
+	text := string(data)
+	if strings.Contains(text[:min(len(text), 512)], "\x00") {
+		return nil
+	}
+	if x := s.index(false); len(x.values) > 0 {
+		for _, f := range x.locate(text) {
+			held = gather(held, x.values[f.value].cargo)
+		}
+	}
+	for _, v := range values(text, source{sample: sample(s.Places.Short(file))}) {
+		if v.grade > possible && !secret.Random(v.name) {
+			held = gather(held, v.cargo)
+		}
+	}
+	if details := countDetails(text, true); details >= bulk {
+		held = gather(held, contacts(details))
+	}
+	for i := range held {
+		held[i].staged = s.Places.Short(file)
+	}
+	return held
+}
+
+// recognise gives the known values in text, however they are spelt.
+func (s *Session) recognise(text string) (held []cargo) {
+	x := s.index(false)
+	if len(x.values) == 0 || len(text) < shortest {
+		return nil
+	}
+	text = withoutPublicKeys(text)
+	plain := map[int]bool{}
+	for _, f := range x.locate(text) {
+		c := x.values[f.value].cargo
+		c.spelling, plain[f.value] = text[f.start:f.end], true
+		held = gather(held, c)
+	}
+	unmask(text, func(hidden string) {
+		for _, f := range x.locate(hidden) {
+			if c := x.values[f.value].cargo; !plain[f.value] {
+				c.disguised = true
+				held = gather(held, c)
+			}
+		}
+	})
+	return held
+}
+
+// withoutPublicKeys drops SSH public keys, since a private key holds a copy of its own.
+func withoutPublicKeys(text string) string {
+	parts := strings.Split(text, " AAAA")
+	for i := 1; i < len(parts); i++ {
+		if before := parts[i-1]; mentions(before[max(0, len(before)-24):], "ssh- ecdsa-") {
+			parts[i] = strings.TrimLeftFunc(parts[i], func(r rune) bool { return r < 0x7f && base64Value(byte(r)) >= 0 })
+		}
+	}
+	return strings.Join(parts, " AAAA")
+}
+
+// inText gives the sensitive data in outgoing text: what the session knows, and
+// what a pattern does.
+func (s *Session) inText(text string) []cargo {
+	held := s.recognise(text)
+	x := s.index(false)
+	patterns := func(text string, disguised bool) {
+		for _, m := range secret.Find(text) {
+			v := text[m.Start:m.End]
+			if c := describe(m, text); c.grade >= token && (m.Sure || !disguised) && !strings.Contains(v, "EXAMPLE") && (len(x.values) == 0 || len(x.locate(v)) == 0) {
+				if !m.Sure {
+					c.grade = possible
+				}
+				c.spelling, c.disguised, c.unseen = v, disguised, true
+				held = gather(held, c)
+			}
+		}
+	}
+	if patterns(text, false); len(held) == 0 && opaque(text) {
+		unmask(text, func(hidden string) { patterns(hidden, true) })
+	}
+	for _, m := range secret.Documents(text) {
+		held = gather(held, document(m.Kind))
+	}
+	return held
+}
+
+// countDetails gives how many people's contact details text holds, if wanted.
+func countDetails(text string, wanted bool) int {
+	if !wanted || strings.Count(text, "@") < bulk && strings.Count(text, "\n") < bulk {
+		return 0
+	}
+	return people(text)
+}
+
+// people counts the e-mail addresses, phone numbers or accounts in text,
+// whichever there are most of.
+func people(text string) int {
+	seen, most := map[string]bool{}, map[secret.Kind]int{}
+	n := 0
+	for _, m := range secret.Personal(text) {
+		if v := text[m.Start:m.End]; m.Kind != secret.IP && !seen[v] && !strings.Contains(v, "noreply") {
+			seen[v] = true
+			most[m.Kind]++
+			n = max(n, most[m.Kind])
+		}
+	}
+	return n
+}
+
+func contacts(n int) cargo {
+	return cargo{grade: personal, what: "the personal details of " + strconv.Itoa(n) + " people", count: n}
+}
+
+// mentions reports whether text holds one of the parts, which have spaces between them.
+func mentions(text, parts string) bool {
+	for part := range strings.SplitSeq(parts, " ") {
+		if strings.Contains(text, part) {
+			return true
+		}
+	}
+	return false
+}
