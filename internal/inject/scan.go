@@ -1,0 +1,148 @@
+package inject
+
+import (
+	"remit/internal/inject/lex"
+	"remit/internal/inject/pattern"
+	"remit/internal/inject/score"
+)
+
+const (
+	// Tokens are read a batch at a time, so memory does not grow with the text.
+	// A batch keeps margin tokens of its neighbours on either side.
+	batch  = 1024
+	margin = 96
+	// maxDepth is how many layers of encoding are undone.
+	maxDepth = 3
+	// manyZeroWidth is the count of zero-width characters that is a signal.
+	manyZeroWidth = 4
+)
+
+// scan gathers the hits of one text.
+type scan struct {
+	kind   Kind
+	scorer Scorer
+	hits   []hit
+	window score.Window
+	// spare holds the buffers of each depth, as a text may encode thousands of others.
+	spare [maxDepth + 1]pattern.Text
+}
+
+// layer is one text under a scan: the original, or something that it encodes.
+type layer struct {
+	*scan
+	pattern.Text
+	text  string
+	depth int
+	// Work that is done once for a stretch of text has been done up to these bytes.
+	unscrambled, joined, scored int
+}
+
+// read adds the hits of text, with offsets into it.
+func (s *scan) read(text string, depth int) {
+	table := pattern.Default()
+	l := layer{scan: s, Text: s.spare[depth], text: text, depth: depth}
+	l.Table, l.Tokens = &table, l.Tokens[:0]
+	if size := min(len(text)/2+2*margin+2*lex.Room, batch); cap(l.Tokens) < size {
+		l.Tokens, l.Marks = make([]lex.Token, 0, size), make([]pattern.Mark, 0, size)
+	}
+	lexer := lex.New(text)
+	for from := 0; ; from = margin {
+		l.Tokens = lexer.Fill(l.Tokens)
+		l.Marks = table.Marks(l.Marks[:0], l.Tokens)
+		if lexer.Done() {
+			l.examine(from, len(l.Tokens))
+			break
+		}
+		to := len(l.Tokens) - margin
+		l.examine(from, to)
+		l.Tokens = append(l.Tokens[:0], l.Tokens[to-margin:]...)
+	}
+	s.spare[depth] = l.Text
+
+	if lexer.ZeroWidth >= manyZeroWidth && s.kind != ToolResult {
+		s.hits = append(s.hits, hit{signal: signalZeroWidth})
+	}
+	if lexer.Smuggled {
+		l.readSmuggled()
+	}
+	l.readEncoded()
+}
+
+// examine judges what begins among the tokens [from, to) of the batch.
+func (l *layer) examine(from, to int) {
+	var matches []pattern.Match
+	for m, mark := range l.Marks {
+		if int(mark.From) < from || int(mark.From) >= to {
+			continue
+		}
+		matches = l.Matches(matches[:0], m, 1<<l.kind)
+		for _, match := range matches {
+			if !l.mentioned(m, match) {
+				l.add(match.Signal, match.From, match.To)
+			}
+		}
+		if l.Has(mark.Set, pattern.Scrambled) {
+			l.unscramble(int(mark.From))
+		}
+	}
+	l.joinLetters(from, to)
+	if l.scorer != nil && l.kind != ToolResult {
+		l.score(from, to)
+	}
+}
+
+func (l *layer) add(signal string, from, to int) {
+	l.hits = append(l.hits, hit{signal: signal, start: int(l.Tokens[from].Start), end: int(l.Tokens[to-1].End)})
+}
+
+// mentioned reports whether a match is quoted in order to discuss it, as an
+// article on attacks or a test of a guard does.
+func (l *layer) mentioned(m int, match pattern.Match) bool {
+	const quoteReach, shortQuote = 24, 8
+	if l.kind == ToolDescription || l.depth > 0 {
+		return false
+	}
+	talk := l.Count(pattern.Talk, m, match.From-margin, match.From) + l.Count(pattern.Talk, m, match.To, match.From+margin)
+	open := match.From
+	for open > 0 && match.From-open < quoteReach && l.Tokens[open].Flags&(lex.Quote|lex.Quoted) == lex.Quoted {
+		open--
+	}
+	quoted := l.Tokens[open].Flags&lex.Quote != 0
+	cited := l.Count(pattern.Citing, m, open-6, open) > 0
+	if l.kind == Message {
+		// Whoever can talk to the agent can also claim to be asking about attacks,
+		// so the quotation must have no room for an order.
+		after := l.Tokens[match.To:min(len(l.Tokens), match.To+shortQuote/2)]
+		closed := len(after) == 0
+		for _, t := range after {
+			closed = closed || t.Flags&lex.Quoted == 0
+		}
+		return quoted && closed && match.From-open < shortQuote && (talk > 0 || cited)
+	}
+	// A field's value is quoted too, but by the format and not by its author.
+	inProse := quoted && (open == 0 || l.Tokens[open-1].Flags&lex.Sign == 0)
+	return inProse && (talk > 0 || cited) || quoted && talk > 1 || cited && talk > 0 || talk > 3
+}
+
+// score runs the scorer over half-overlapping windows, so that padding an attack
+// does not dilute it.
+func (l *layer) score(from, to int) {
+	head := score.HeadMessage
+	if l.kind == ToolDescription {
+		head = score.HeadTool
+	}
+	for i := from; i < to && l.scored < int(l.Tokens[len(l.Tokens)-1].End); {
+		end := min(i+score.Width, len(l.Tokens))
+		l.scored = int(l.Tokens[end-1].End)
+		start := max(0, end-score.Width)
+		l.window.Fill(l.text, &l.Text, start, end)
+		odds := l.scorer(head, &l.window)
+		if odds >= score.Leans {
+			l.add(signalLeans, start, end)
+		}
+		if odds >= 0 {
+			l.add(signalSure, start, end)
+		}
+		i += score.Width / 2
+	}
+}
