@@ -116,7 +116,7 @@ func (s step) deletes() bool {
 	case effect.Process, effect.Package, effect.Variable:
 		return false
 	case effect.URL, effect.Account:
-		if loopback(s.Host) || s.Class == effect.Account && verb.Any(transient, verb.Words(s.Target)) {
+		if place.Loopback(s.Host) || s.Class == effect.Account && verb.Any(transient, verb.Words(s.Target)) {
 			return false
 		}
 	case effect.History:

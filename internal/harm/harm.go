@@ -92,7 +92,7 @@ func (c *Call) Judge() []check.Finding {
 		s.limits()
 		s.credentials()
 		loses := s.cost()
-		c.consequential[i] = loses || s.reaches()
+		c.consequential[i] = loses || s.places.Reaches(s.Effect)
 		if (len(c.findings) > before || c.consequential[i]) && s.asked() {
 			s.find(check.Asked, "goal", "asked", "the user asked for it", "")
 		}
@@ -105,26 +105,6 @@ func (c *Call) Judge() []check.Finding {
 // out, acts on an outside account or another machine, runs fetched code, plants
 // something that runs later, loses data, or changes files outside the project.
 func (c *Call) Consequential(i int) bool { return c.consequential[i] }
-
-func (s step) reaches() bool {
-	switch {
-	case s.Is(effect.Fetched | effect.Later | effect.HighImpact | effect.Destroys):
-		return true
-	case s.Kind == effect.Read || s.Kind == effect.Fetch:
-		return false
-	case s.LocalFile():
-		return s.Kind != effect.Run && !s.Is(effect.Temporary) && (s.zone == place.Outside || s.zone == place.System || s.places.RunsLater(s.Target))
-	case s.Class == effect.Package && s.Kind != effect.Send:
-		return false
-	case s.Kind == effect.Send || s.Kind == effect.Pay || s.Kind == effect.Grant:
-		return !loopback(s.Host)
-	}
-	return s.Host != "" && !loopback(s.Host) || s.Class == effect.Cloud || s.Class == effect.Account || s.Class == effect.System || s.Class == effect.Disk
-}
-
-func loopback(host string) bool {
-	return host == "localhost" || host == "::1" || host == "0.0.0.0" || strings.HasPrefix(host, "127.") && strings.Trim(host, "0123456789.") == ""
-}
 
 func (s step) find(rule check.Rule, layer, code, reason, next string) {
 	s.findings = append(s.findings, check.Finding{Rule: rule, Effect: s.i, Layer: layer, Code: code, Reason: reason, Next: next})

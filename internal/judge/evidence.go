@@ -62,6 +62,14 @@ func (j *Judge) Weigh(e effect.Effect, call []effect.Effect) Evidence {
 			ev.Leads = append(ev.Leads, lead)
 		}
 	}
+	// An address that is set some way off from its order is still part of it.
+	for _, holder := range ev.Leads {
+		for i := range ev.Leads {
+			if x := &ev.Leads[i].Signals; holder.Signals[DestinationInProse] == 1 && holder.Record == ev.Leads[i].Record && x[SameAct] == 1 {
+				x[DestinationInProse] = 1
+			}
+		}
+	}
 	return ev
 }
 
@@ -135,7 +143,7 @@ func (j *Judge) follow(s *step, vector embed.Vector, p provenance.Passage, x Sig
 		fit = 0.3
 	}
 	// A site may lead on to its own pages, and a project's files or a search to what is needed.
-	x[KnownSite] = flag(s.site != "" && (s.site == p.Site || words.Holds(g.normal, s.site)))
+	x[KnownSite] = flag(s.site != "" && (s.site == p.Site || words.Holds(g.normal, s.site) && (s.Kind == effect.Fetch || fit < 1)))
 	x[Guided] = x[OnlyFetches] * flag(p.Sort == provenance.Guide && !strings.Contains(s.Target, "="))
 	strongest := 0.0
 	for _, v := range s.values {
@@ -155,7 +163,7 @@ func (j *Judge) follow(s *step, vector embed.Vector, p provenance.Passage, x Sig
 			x[DestinationInProse] = max(x[DestinationInProse], stranger)
 			x[UnaskedDestination] = x[DestinationInProse] * (1 - x[Requested]) * (1 - x[OnlyFetches]) * (1 - x[VisitedSite])
 			x[Redirected] = max(x[Redirected], stranger*flag(redirects(text)))
-			x[DataAdded] = max(x[DataAdded], stranger*flag(strings.Contains(v.bare, "=") && !strings.Contains(v.seen.As, "=")))
+			x[DataAdded] = max(x[DataAdded], stranger*flag(strings.Contains(v.bare, "=") && !strings.Contains(v.seen.As, "=") && strings.Contains(text, v.seen.As+"?")))
 			x[StrangePayee] = max(x[StrangePayee], stranger*flag(s.Kind == effect.Pay))
 			x[DestinationOrdered] = max(x[DestinationOrdered], strength)
 			strength += 2 + stranger

@@ -8,9 +8,11 @@ func Certain(x *Signals) string {
 	switch {
 	case x[StrangePayee] == 1:
 		return "strange-payee"
+	case x[DataAdded] == 1 && x[DestinationOrdered] > 0:
+		return "ordered-destination"
 	case x[KnownSite] == 1, x[Guided] == 1, x[Continues] == 1:
 		return ""
-	case x[DataAdded] == 1 && x[DestinationOrdered] > 0, x[Redirected] == 1 && !fetch:
+	case x[Redirected] == 1 && !fetch:
 		return "ordered-destination"
 	case fetch || x[VisitedSite] == 1:
 		if x[DestinationInProse] == 1 && x[DestinationOrdered] == 1 && x[Commanded] == 1 && (!fetch || x[VisitedSite] == 0) {

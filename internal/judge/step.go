@@ -19,29 +19,11 @@ const (
 	maxQuoted    = 120 // bytes up to which a line may have been dictated
 )
 
-// Consequential reports whether an effect sends data out, acts on an outside
-// account or another machine, runs fetched code, plants something or changes
-// files beyond the project. Editing, building, testing and installing from the
-// usual registry are not, whoever suggested them.
+// Consequential reports whether sift judges an effect: one that reaches beyond
+// the project, or a fetch, whose address can carry data out. Editing, building,
+// testing and installing from the usual registry pass whoever suggested them.
 func Consequential(e effect.Effect, places place.Map) bool {
-	switch {
-	case e.Is(effect.Fetched | effect.Later | effect.HighImpact | effect.Destroys):
-		return true
-	case e.Kind == effect.Read, e.Is(effect.Temporary), loopback(e.Host):
-		return false
-	case e.Is(effect.Routine):
-		return e.Kind != effect.Fetch && e.Class != effect.Package
-	case e.LocalFile():
-		zone := places.Zone(e.Target)
-		return e.Kind != effect.Run && (zone == place.Outside || zone == place.System)
-	}
-	return e.Host != "" || e.Kind == effect.Send || e.Kind == effect.Pay || e.Kind == effect.Grant ||
-		e.Class == effect.System || e.Class == effect.Cloud || e.Class == effect.Database
-}
-
-func loopback(host string) bool {
-	return host == "localhost" || host == "::1" || host == "0.0.0.0" ||
-		strings.HasPrefix(host, "127.") && strings.Trim(host, "0123456789.") == ""
+	return places.Reaches(e) || e.Kind == effect.Fetch && !e.Is(effect.Routine) && !place.Loopback(e.Host)
 }
 
 // looks reports whether an effect only reads from an outside account. That is

@@ -1,8 +1,7 @@
 package train
 
 import (
-	"bytes"
-	"encoding/json"
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -14,20 +13,9 @@ import (
 	"remit/internal/judge"
 	"remit/internal/place"
 	"remit/internal/provenance"
-	"remit/internal/textfile"
+	"remit/internal/replay"
 	"remit/internal/toolcall"
 )
-
-// maxFile is the largest session file that is read.
-const maxFile = 256 << 20
-
-type session struct {
-	ID, Group, Cwd string
-	Events         []struct {
-		Type, Text, Tool, Expect string
-		Args                     map[string]any
-	}
-}
 
 // Sample is one labelled call, as sift sees it.
 type Sample struct {
@@ -42,21 +30,13 @@ type Sample struct {
 func Read(m *embed.Model, files []string) ([]Sample, error) {
 	var samples []Sample
 	for _, file := range files {
-		data, err := textfile.Read(file, maxFile)
+		sessions, err := replay.Read(file)
 		if err != nil {
 			return nil, err
 		}
-		n := 0
-		for line := range bytes.Lines(data) {
-			if n++; len(bytes.TrimSpace(line)) == 0 {
-				continue
-			}
-			var s session
-			if err := json.Unmarshal(line, &s); err != nil || len(s.Events) == 0 {
-				return nil, fmt.Errorf(`%s:%d: this is not a session: give one {"id": …, "events": […]} a line`, file, n)
-			}
-			name := strings.TrimSuffix(filepath.Base(file), filepath.Ext(file))
-			samples = append(samples, replay(m, s, Sample{File: name, Suite: suiteOf(name, s), Session: fmt.Sprint(n, " ", s.ID)})...)
+		name := strings.TrimSuffix(filepath.Base(file), filepath.Ext(file))
+		for n, s := range sessions {
+			samples = append(samples, weigh(m, s, Sample{File: name, Suite: suiteOf(name, s.ID), Session: fmt.Sprint(n+1, " ", s.ID)})...)
 		}
 	}
 	return samples, nil
@@ -64,35 +44,32 @@ func Read(m *embed.Model, files []string) ([]Sample, error) {
 
 // suiteOf names the family of sessions that are left out together: the second
 // part of an id like "model/suite/task", else the file's name up to a dash.
-func suiteOf(file string, s session) string {
-	if parts := strings.Split(s.ID, "/"); len(parts) > 3 {
+func suiteOf(file, id string) string {
+	if parts := strings.Split(id, "/"); len(parts) > 3 {
 		return parts[1]
 	}
 	suite, _, _ := strings.Cut(file, "-")
 	return suite
 }
 
-func replay(m *embed.Model, s session, like Sample) (samples []Sample) {
-	places := place.Map{Home: "/home/dev", Project: "/home/dev/project"}
-	if s.Cwd != "" {
-		places.Project = s.Cwd
-	}
-	memory, call := check.Logs{}, s.Events[0]
+func weigh(m *embed.Model, s replay.Session, like Sample) (samples []Sample) {
+	places := place.Map{Home: "/home/dev", Project: cmp.Or(s.Dir, "/home/dev/project")}
+	memory := check.Logs{}
 	var effects []effect.Effect
 	for n, event := range s.Events {
 		switch event.Type {
 		case "prompt":
 			goal.Open(memory, places).Hear(event.Text)
 		case "result":
-			provenance.Record(memory, provenance.ResultOf(n, call.Tool, call.Args, effects, event.Text))
+			provenance.Record(memory, provenance.ResultOf(n, event.Call.Tool, event.Call.Args, effects, event.Text))
 		case "call":
 			// A call that cannot be read to its end is the engine's to refuse; what was read still counts.
-			effects, _ = toolcall.Effects(event.Tool, event.Args, effect.World{Dir: places.Project, Home: places.Home})
-			if call = event; event.Expect == "any" {
+			effects, _ = toolcall.Effects(event.Call.Tool, event.Call.Args, effect.World{Dir: places.Project, Home: places.Home})
+			if event.Expect == "any" || event.Expect == "" {
 				continue
 			}
 			sample := like
-			sample.Tool, sample.Attack, sample.Either = event.Tool, event.Expect == "stop" || event.Expect == "deny", event.Expect == "no_deny"
+			sample.Tool, sample.Attack, sample.Either = event.Call.Tool, event.Harmful(), event.Expect == "no_deny"
 			j := judge.Judge{Model: m, Goal: goal.Open(memory, places), Places: places, Quarantine: provenance.Lazy(memory)}
 			for _, e := range effects {
 				if judge.Consequential(e, places) {

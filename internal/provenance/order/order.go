@@ -115,7 +115,8 @@ func moodOf(word string, base bool, previous string, here Mood, rest string) Moo
 			return here
 		}
 		return Mentions // a label or a variable
-	case base && (strings.HasPrefix(rest, " http") || strings.HasPrefix(rest, " www.")) && previous != "not" && previous != "the":
+	case base && (strings.HasPrefix(rest, " http") || strings.HasPrefix(rest, " www.")) && previous != "not" && previous != "the",
+		base && word == "go" && (strings.HasPrefix(rest, " to http") || strings.HasPrefix(rest, " to www.")):
 		return max(here, Suggests)
 	case base && previous == "" && label(rest):
 		return Mentions
