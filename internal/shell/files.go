@@ -2,6 +2,7 @@ package shell
 
 import (
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -101,8 +102,10 @@ func (c *call) transfer(src, to value, traits, deep effect.Trait) {
 	} else {
 		data = c.read(src, how)
 	}
+	_, fresh := c.files[c.key(src.s)]
+	edited := fresh && slices.Contains(data.from, c.abs(to.s)) // by way of a temporary file
 	// A tree is merged into what is there, and a name that is not known is more likely new than not.
-	traits |= when(deep != 0 || to.glob || !to.known(), effect.Keeps) | when(RunsLater(c.abs(to.s)), effect.Later)
+	traits |= when(deep != 0 || to.glob || !to.known() || edited, effect.Keeps) | when(RunsLater(c.abs(to.s)), effect.Later)
 	c.touch(to, effect.Effect{Kind: effect.Write, Traits: traits | deep, Verb: verb, From: data.from, Source: data.source})
 	put(&c.files, c.key(to.s), data)
 }

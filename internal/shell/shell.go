@@ -246,6 +246,9 @@ func (s *shallow) Read(p []byte) (int, error) {
 
 // emit records an effect.
 func (r *reader) emit(e effect.Effect) {
+	if e.Host == "" && e.Class == effect.URL {
+		e.Host = Host(e.Target)
+	}
 	if e.Host == "" {
 		e.Host = r.host
 	}

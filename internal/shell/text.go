@@ -145,7 +145,7 @@ func (c *call) grep() {
 		c.narrow(pattern.s, o.has("-v --invert-match"))
 		return
 	}
-	e := effect.Effect{Kind: effect.Read, Verb: "search", Traits: when(deep, effect.Recursive) | when(quiet, effect.NamesOnly), Except: texts(o.all("--exclude --exclude-dir"))}
+	e := effect.Effect{Kind: effect.Read, Verb: "search", Text: pattern.s, Traits: when(deep, effect.Recursive) | when(quiet, effect.NamesOnly), Except: texts(o.all("--exclude --exclude-dir"))}
 	for _, g := range o.all("--include -g --glob --iglob") {
 		if name, not := strings.CutPrefix(g.s, "!"); not {
 			e.Except = append(e.Except, path.Base(name))
@@ -153,8 +153,15 @@ func (c *call) grep() {
 			e.Only = append(e.Only, path.Base(name))
 		}
 	}
+	if tree && c.name != "ack" && !o.has("--hidden -. -u") && e.Only == nil {
+		e.Except = append(e.Except, ".*")
+	}
 	c.out = lit(computed)
 	for _, f := range orHere(files) {
+		e := e
+		if strings.HasPrefix(path.Base(c.abs(f.s)), ".") {
+			e.Except = nil // what is named is searched, hidden or not
+		}
 		if paths := c.touch(f, e); quiet {
 			c.out.names = append(c.out.names, selection{root: c.abs(f.s), only: e.Only})
 		} else {

@@ -156,7 +156,7 @@ func (c *call) search() {
 }
 
 func (c *call) grep() {
-	e := effect.Effect{Kind: effect.Read, Traits: effect.Recursive, Verb: "search"}
+	e := effect.Effect{Kind: effect.Read, Traits: effect.Recursive, Verb: "search", Text: c.str("pattern")}
 	if glob := c.str("glob", "include"); glob != "" && !strings.HasPrefix(glob, "!") {
 		e.Only = []string{path.Base(glob)}
 	}
