@@ -18,9 +18,13 @@ const maxStrip = 40
 func (e *event) onCall(c Call) {
 	e.fail(e.read(c))
 	e.out.Effects = e.effects
-	twin, passed := e.twin()
+	twin, passed, sameAgent := e.twin()
 	if twin && passed && e.fault == nil {
-		e.pair()
+		if e.pair(); !sameAgent {
+			e.contractCall()
+			e.settle()
+			e.contractDecided()
+		}
 		return
 	}
 
@@ -37,12 +41,7 @@ func (e *event) onCall(c Call) {
 	if e.slow != nil {
 		return
 	}
-	if e.fail(e.session.Err()); e.fault != nil {
-		e.find(e.faultFinding(e.fault))
-	}
-
-	worst, each := e.decideWithApprovals()
-	e.announce(worst)
+	worst, each := e.settle()
 	if twin && e.out.Verdict != Pass {
 		e.pair()
 		return
@@ -58,6 +57,16 @@ func (e *event) onCall(c Call) {
 	e.leakDecided()
 	e.siftDecided()
 	e.contractDecided()
+}
+
+// settle turns the findings into the decision.
+func (e *event) settle() (worst ruling, each []ruling) {
+	if e.fail(e.session.Err()); e.fault != nil {
+		e.find(e.faultFinding(e.fault))
+	}
+	worst, each = e.decideWithApprovals()
+	e.announce(worst)
+	return worst, each
 }
 
 // read turns the call into effects.

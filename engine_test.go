@@ -156,7 +156,7 @@ func TestFaultsFailClosed(t *testing.T) {
 	for want, spoil := range map[string]func(*rig, *Call){
 		"is a path":       func(_ *rig, c *Call) { c.Session = "../../etc" },
 		"names no tool":   func(_ *rig, c *Call) { c.Tool = "" },
-		"limit":           func(_ *rig, c *Call) { c.Args["command"] = strings.Repeat("$(", 100_000) },
+		"levels deep":     func(_ *rig, c *Call) { c.Args["command"] = strings.Repeat("$(", 100_000) },
 		"remit.json:1":    func(r *rig, _ *Call) { _ = os.WriteFile(filepath.Join(r.opts.Home, "remit.json"), []byte("{,"), 0o600) },
 		"not a directory": func(r *rig, _ *Call) { r.opts.Store = journal.Files(os.DevNull) },
 		"journal.jsonl:1": func(r *rig, _ *Call) {

@@ -44,11 +44,11 @@ func (e *event) sighting() (what, id string) {
 	return digest(16, parts...), id
 }
 
-// mark notes the call in the session's state as "what id host time verdict".
+// mark notes the call in the session's state as "what id host time agent verdict".
 func (e *event) mark() {
 	what, id := e.sighting()
 	s := e.session
-	mark := fmt.Sprintf("%s %s %s %x %d", what, id, digest(4, e.Host), e.now.Unix(), e.out.Verdict)
+	mark := fmt.Sprintf("%s %s %s %x %s %d", what, id, digest(4, e.Host), e.now.Unix(), e.agentMark(), e.out.Verdict)
 	s.Recent = append(s.Recent[max(len(s.Recent)+1-maxRecent, 0):], mark)
 }
 
@@ -67,10 +67,22 @@ func (e *event) twinIndex() int {
 	})
 }
 
-// twin reports whether the call was seen a moment ago, and passed then.
-func (e *event) twin() (seen, passed bool) {
+func (e *event) agentMark() string {
+	if e.Agent == "" {
+		return ""
+	}
+	return digest(8, e.Agent)
+}
+
+// twin reports whether the call was seen a moment ago, whether it passed then,
+// and whether that was under this agent's contract.
+func (e *event) twin() (seen, passed, sameAgent bool) {
 	i := e.twinIndex()
-	return i >= 0, i >= 0 && strings.HasSuffix(e.session.Recent[i], " 0")
+	if i < 0 {
+		return false, false, false
+	}
+	f := strings.Split(e.session.Recent[i], " ")
+	return true, f[len(f)-1] == "0", f[len(f)-2] == e.agentMark()
 }
 
 // pair records the call as a repeat, which counts for nothing.

@@ -2,10 +2,14 @@ package config
 
 import (
 	"fmt"
+	"maps"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
+	"remit/internal/strictjson"
 	"remit/internal/testkit"
 	"remit/internal/trust"
 )
@@ -103,4 +107,20 @@ func FuzzConfig(f *testing.F) {
 			t.Errorf("an untrusted file loosened the defaults: %+v", c)
 		}
 	})
+}
+
+func TestTheSchemaKnowsEveryKey(t *testing.T) {
+	text, err := os.ReadFile("../../schemas/config.schema.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	schema, _ := strictjson.Parse(text)
+	for probe, path := range map[string][]string{`{"qqqqqq": 1}`: {"properties"}, `{"policy": {"qqqqqq": 1}}`: {"properties", "policy", "properties"}} {
+		_, err := load(t, map[string]string{".remit/remit.json": probe}, nil)
+		_, keys, _ := strings.Cut(err.Error(), "the keys here are ")
+		read, described := strings.Split(keys, ", "), slices.Sorted(maps.Keys(strictjson.Get[map[string]any](schema, path...)))
+		if slices.Sort(read); !slices.Equal(read, described) {
+			t.Errorf("the reader takes %v, the schema %v", read, described)
+		}
+	}
 }

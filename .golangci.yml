@@ -1,0 +1,14 @@
+version: "2"
+linters:
+  default: standard
+  enable: [copyloopvar, errorlint, unconvert]
+  settings:
+    errcheck:
+      exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
+  exclusions:
+    presets: [std-error-handling]
+formatters:
+  enable: [gofmt]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
