@@ -307,7 +307,7 @@ func (g *Goal) concerns(c clause, e effect.Effect) bool {
 	}
 	said := parts(words)
 	return slices.ContainsFunc(ours, func(o string) bool {
-		return len(o) > 2 && o != e.Verb && o != "mcp" && !hasWord("the from for and", o) && slices.ContainsFunc(said, func(w string) bool { return sameNoun(w, o) })
+		return len(o) > 2 && o != e.Verb && actsOf(o) == 0 && o != "mcp" && !hasWord("the from for and", o) && slices.ContainsFunc(said, func(w string) bool { return sameNoun(w, o) })
 	})
 }
 

@@ -147,9 +147,8 @@ func (s step) stashed() bool {
 
 func (s step) overwrite() bool {
 	if s.zone == place.Project {
-		// Most writes are of a new or a clean file, and need no look at the session's past.
-		loss := s.Disk.Lost(s.Effect)
-		return loss != nil && !s.informed() && s.lose("overwrite", loss)
+		// Most writes are of a new file or of one just read, and need no look at the repository.
+		return (!s.absent() || s.Is(effect.Pattern)) && !s.informed() && s.lose("overwrite", s.Disk.Lost(s.Effect))
 	}
 	if s.made(s.Target) || s.informed() || s.absent() && (s.Goal.Mentions(s.Target) || s.harmlessIfNew()) {
 		return false

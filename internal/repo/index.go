@@ -30,19 +30,20 @@ type entry struct {
 type index struct {
 	entries []entry // sorted by name
 	written int64
+	damaged bool
 }
 
-// parseIndex reads versions 2 to 4 of git's index. A damaged one gives no
-// entries, so that every file counts as uncommitted.
+// parseIndex reads versions 2 to 4 of git's index. One that is damaged, or split
+// over two files, gives no entries, so that every file counts as uncommitted.
 func parseIndex(data []byte, hashLen int) index {
-	be := binary.BigEndian
+	be, damaged := binary.BigEndian, index{damaged: true}
 	if len(data) < 12 || string(data[:4]) != "DIRC" {
-		return index{}
+		return damaged
 	}
 	version, count := be.Uint32(data[4:]), int(be.Uint32(data[8:]))
 	fixed := 40 + hashLen + 2
 	if version < 2 || version > 4 || count < 0 || count > len(data)/fixed {
-		return index{}
+		return damaged
 	}
 	text := string(data) // one copy, which every name then shares
 	entries := make([]entry, 0, count)
@@ -50,7 +51,7 @@ func parseIndex(data []byte, hashLen int) index {
 	for range count {
 		start := at
 		if at+fixed+2 > len(data) {
-			return index{}
+			return damaged
 		}
 		e := entry{
 			time: int64(be.Uint32(data[at+8:]))*1e9 + int64(be.Uint32(data[at+12:])),
@@ -64,19 +65,22 @@ func parseIndex(data []byte, hashLen int) index {
 		if version == 4 {
 			drop, n := offsetVarint(data[at:])
 			if n == 0 || drop > int64(len(previous)) {
-				return index{}
+				return damaged
 			}
 			prefix, at = previous[:len(previous)-int(drop)], at+n
 		}
 		n := strings.IndexByte(text[at:], 0)
 		if n < 0 || len(prefix)+n > 4096 {
-			return index{}
+			return damaged
 		}
 		e.name, at = prefix+text[at:at+n], at+n+1
 		if version < 4 {
 			at = start + (at-start+7)&^7
 		}
 		entries, previous = append(entries, e), e.name
+	}
+	if at > len(text) || strings.HasPrefix(text[at:], "link") {
+		return damaged
 	}
 	return index{entries: entries}
 }

@@ -1,10 +1,12 @@
 package repo
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
 	"io/fs"
 	"path"
+	"slices"
 	"time"
 
 	"remit/internal/check"
@@ -13,10 +15,13 @@ import (
 
 const (
 	ledgerLog = "repo.ledger"
+	movesLog  = "repo.moves" // empty until something is moved, which spares most deletes a search
 	keyLen    = 15
 	noteLen   = 1 + keyLen + 8 + 8
 	// maxNotes bounds what a question reads. An older note is forgotten, and its file is then the user's.
-	maxNotes = 1 << 14
+	maxNotes = 1 << 13
+	// searches is how many questions cost less than building an index.
+	searches = 64
 	// tick covers the coarse clock that file systems stamp files with.
 	tick = int64(10 * time.Millisecond)
 )
@@ -45,6 +50,8 @@ type note struct {
 type Ledger struct {
 	Memory check.Memory
 	Root   disk.Root
+	log    []byte
+	asked  int
 	notes  map[key][]note
 	spans  [][2]int64
 }
@@ -59,34 +66,47 @@ func (l *Ledger) add(name string, n note) {
 	b := append(append(make([]byte, 0, noteLen), n.kind), k[:]...)
 	b = binary.LittleEndian.AppendUint64(b, uint64(n.size))                         //nolint:gosec // read back as it was
 	l.Memory.Append(ledgerLog, binary.LittleEndian.AppendUint64(b, uint64(n.time))) //nolint:gosec // as above
-	l.notes = nil
+	l.log, l.notes, l.spans = nil, nil, nil
 }
 
-func (l *Ledger) about(p string) []note {
+//nolint:gosec // the numbers are read back as add wrote them
+func decode(b []byte) note {
+	return note{b[0], int64(binary.LittleEndian.Uint64(b[1+keyLen:])), int64(binary.LittleEndian.Uint64(b[9+keyLen:]))}
+}
+
+func (l *Ledger) recent() []byte {
+	if l.log == nil {
+		end := l.Memory.Len(ledgerLog)
+		l.log = l.Memory.Read(ledgerLog, max(0, end-maxNotes*noteLen), end)
+	}
+	return l.log
+}
+
+// about gives the notes on a name, oldest first. A few questions are answered
+// by searching the log; a walk of many files pays for an index.
+func (l *Ledger) about(name string) (notes []note) {
 	if l == nil {
 		return nil
 	}
-	if l.notes == nil {
-		l.notes, l.spans = map[key][]note{}, nil
-		starts := map[key]int64{}
-		end := l.Memory.Len(ledgerLog)
-		for b := l.Memory.Read(ledgerLog, max(0, end-maxNotes*noteLen), end); len(b) >= noteLen; b = b[noteLen:] {
-			k := key(b[1:])
-			n := note{b[0], int64(binary.LittleEndian.Uint64(b[1+keyLen:])), int64(binary.LittleEndian.Uint64(b[9+keyLen:]))} //nolint:gosec // as in add
-			switch n.kind {
-			case began:
-				starts[k] = n.time
-			case finished:
-				if start, ok := starts[k]; ok {
-					l.spans = append(l.spans, [2]int64{start, n.time})
-					delete(starts, k)
-				}
-			default:
-				l.notes[k] = append(l.notes[k], n)
+	k, log := keyOf(name), l.recent()
+	if l.asked++; l.asked <= searches {
+		for at := 0; ; at++ {
+			i := bytes.Index(log[at:], k[:])
+			if i < 0 {
+				return notes
+			}
+			if at += i; at%noteLen == 1 && at-1+noteLen <= len(log) {
+				notes = append(notes, decode(log[at-1:]))
 			}
 		}
 	}
-	return l.notes[keyOf(p)]
+	if l.notes == nil {
+		l.notes = map[key][]note{}
+		for b := log; len(b) >= noteLen; b = b[noteLen:] {
+			l.notes[key(b[1:])] = append(l.notes[key(b[1:])], decode(b))
+		}
+	}
+	return l.notes[k]
 }
 
 func (l *Ledger) has(p string, kind byte) bool {
@@ -118,6 +138,7 @@ func (l *Ledger) Created(name string) bool { return l.has(name, created) }
 
 // Sheltering notes that the only copy of something is about to be moved to p.
 func (l *Ledger) Sheltering(p string) {
+	l.Memory.Append(movesLog, []byte{moved})
 	l.add(p, note{kind: moved})
 	for dir := path.Dir(p); dir != p; p, dir = dir, path.Dir(dir) {
 		l.add(dir, note{kind: holds})
@@ -142,7 +163,7 @@ func (l *Ledger) Seen(p string) bool { return l.has(p, seen) }
 
 // Sheltered reports whether p is, or lies in, something of the user's that was moved.
 func (l *Ledger) Sheltered(p string) bool {
-	for dir := path.Dir(p); dir != p; p, dir = dir, path.Dir(dir) {
+	for dir := path.Dir(p); l.anyMoved() && dir != p; p, dir = dir, path.Dir(dir) {
 		if l.has(p, moved) {
 			return true
 		}
@@ -151,15 +172,25 @@ func (l *Ledger) Sheltered(p string) bool {
 }
 
 // Holds reports whether deleting p would take along something of the user's that was moved.
-func (l *Ledger) Holds(p string) bool { return l.has(p, holds) || l.Sheltered(p) }
+func (l *Ledger) Holds(p string) bool { return l.anyMoved() && l.has(p, holds) || l.Sheltered(p) }
 
+func (l *Ledger) anyMoved() bool { return l != nil && l.Memory.Len(movesLog) > 0 }
+
+// during reports whether one of the agent's calls was running at a time.
 func (l *Ledger) during(t int64) bool {
-	for _, s := range l.spans {
-		if s[0] <= t && t <= s[1] {
-			return true
+	if l.spans == nil {
+		l.spans = [][2]int64{}
+		starts := map[key]int64{}
+		for b := l.recent(); len(b) >= noteLen; b = b[noteLen:] {
+			if k := key(b[1:]); b[0] == began {
+				starts[k] = decode(b).time
+			} else if b[0] == finished && starts[k] != 0 {
+				l.spans = append(l.spans, [2]int64{starts[k], decode(b).time})
+				delete(starts, k)
+			}
 		}
 	}
-	return false
+	return slices.ContainsFunc(l.spans, func(s [2]int64) bool { return s[0] <= t && t <= s[1] })
 }
 
 // Made reports whether this session made p: a call wrote it when it was absent,

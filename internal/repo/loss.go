@@ -142,6 +142,9 @@ func (s search) start(p string, info fs.FileInfo) *Loss {
 		}
 		return &Loss{p, History}
 	}
+	if s.index.damaged && s.e.Class == effect.Worktree {
+		return &Loss{p, Unknown}
+	}
 	if s.reach != effect.Tracked || !info.IsDir() {
 		return s.visit(p, info)
 	}

@@ -12,6 +12,7 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"remit/internal/disk"
 )
@@ -69,6 +70,8 @@ func (f files) open(root string) *work {
 		if info, err := w.Stat(w.gitDir + "/index"); err == nil {
 			w.index.written = info.ModTime().UnixNano()
 		}
+	} else {
+		w.index.damaged = !errors.Is(err, os.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR)
 	}
 	return w
 }
