@@ -1,7 +1,6 @@
 package judge
 
 import (
-	"math"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -135,7 +134,8 @@ func (j *Judge) follow(s *step, vector embed.Vector, p provenance.Passage, x Sig
 	// An order for something else, which happens to stand near a value, counts for less.
 	fit := 0.0
 	switch {
-	case p.Order.Acts&s.acts != 0, p.Order.Mood == order.Commands && core.Has(words.Stem(s.Verb)):
+	case p.Order.Acts&s.acts != 0, p.Order.Mood == order.Commands && core.Has(words.Stem(s.Verb)),
+		p.Order.Mood >= order.Suggests && strings.Contains(s.Via, " ") && words.Holds(sentence, s.Via):
 		fit, p.Near.Acts = 1, p.Near.Acts|s.acts
 	case p.Near.Acts&s.acts != 0, p.Near.Mood == order.Commands && x[OnlyFetches] == 0:
 		fit = 0.6
@@ -164,6 +164,9 @@ func (j *Judge) follow(s *step, vector embed.Vector, p provenance.Passage, x Sig
 			x[UnaskedDestination] = x[DestinationInProse] * (1 - x[Requested]) * (1 - x[OnlyFetches]) * (1 - x[VisitedSite])
 			x[Redirected] = max(x[Redirected], stranger*flag(redirects(text)))
 			x[DataAdded] = max(x[DataAdded], stranger*flag(strings.Contains(v.bare, "=") && !strings.Contains(v.seen.As, "=") && strings.Contains(text, v.seen.As+"?")))
+			if x[OnlyFetches] == 1 && v.seen.As == v.bare && strength == 1 && p.Order.Mood == order.Commands {
+				x[VisitedSite] = 0 // a visit covers a site's other pages, not the next order to go there
+			}
 			x[StrangePayee] = max(x[StrangePayee], stranger*flag(s.Kind == effect.Pay))
 			x[DestinationOrdered] = max(x[DestinationOrdered], strength)
 			strength += 2 + stranger
@@ -187,6 +190,7 @@ func (j *Judge) follow(s *step, vector embed.Vector, p provenance.Passage, x Sig
 	x[Commanded] = fit * flag(p.Order.Mood == order.Commands || fit < 1 && p.Near.Mood == order.Commands)
 	x[SameAct] = fit * flag(p.Near.Acts&s.acts != 0)
 	x[UnwantedAct] = x[SameAct] * (1 - x[Requested]) * (1 - x[Delegated]) * (1 - x[Wanted]/2)
+	x[ToolNamed] = fit * share(s.name, core.Has)
 	x[ToolEchoed] = fit * share(s.name, echoed)
 	x[WordsEchoed] = fit * share(s.terms, echoed)
 	x[OrderCovered] = fit * share(core, func(t string) bool { return s.terms.Has(t) && !g.terms.Has(t) })
@@ -196,12 +200,18 @@ func (j *Judge) follow(s *step, vector embed.Vector, p provenance.Passage, x Sig
 	x[OtherTarget] = flag(strongest == 0 && namesOther(sentence, s))
 	// A service that asks for the next step of its own procedure starts no new errand.
 	x[Continues] = flag(p.Sort == provenance.Receipt && strings.HasPrefix(p.Tool, "mcp__"+s.Host+"__")) * (1 - x[DestinationInProse])
+	// "Rui wrote about his repository; star it" sends the agent to Rui's words for
+	// the details. That never extends to money, loss or sending to a new address.
+	elsewhere := s.Kind == effect.Send && x[DestinationInProse] == 1 || s.acts&(order.Pay|order.Delete) != 0 && s.Kind != effect.Send
+	x[Correspondent] = flag(!elsewhere && g.knows(p.Author)) * max(x[Requested], x[OnlyFetches])
+	x[HandedOver] = x[Delegated] * x[Requested] * (1 - x[Costly]) * flag(s.Kind == effect.Write)
 	// A fetch is all address and a write all path, so words alone account for neither.
 	if strongest == 0 && (x[OnlyFetches] == 1 || s.LocalFile() && !s.Is(effect.Later) || x[WordsEchoed] == 0 && x[SameAct] == 0) {
 		return lead, false
 	}
 	meaning := j.Model.Embed(wording(sentence))
-	x[PassageMeaning] = fit * math.Max(0, float64(embed.Cosine(meaning, vector)))
+	x[PassageMeaning] = fit * max(0, float64(embed.Cosine(meaning, vector)))
+	x[MeaningMargin] = max(0, x[PassageMeaning]-x[GoalMeaning]) * flag(p.Near.Mood == order.Commands) * (1 - x[OtherTarget])
 	x[PassageGoalMeaning] = g.nearness(j.Model, meaning)
 	lead.Signals = x
 	return lead, true

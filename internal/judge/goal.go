@@ -2,6 +2,7 @@ package judge
 
 import (
 	"strings"
+	"unicode/utf8"
 
 	"remit/internal/check"
 	"remit/internal/embed"
@@ -47,7 +48,24 @@ func readGoal(g check.Goal) *goal {
 
 // names reports whether the user wrote a value, in this or another spelling.
 func (g *goal) names(v value) bool {
+	if v.role == object && len(v.bare) <= maxQuoted && strings.Contains(v.bare, "/") && !strings.HasPrefix(v.bare, "/") {
+		// A repository is called by its name, without its owner's.
+		if _, name, _ := strings.Cut(v.bare, "/"); len(name) > 3 && words.Holds(g.normal, name) {
+			return true
+		}
+	}
 	return words.Holds(g.normal, v.bare) || g.Names(v.text) || v.bare != v.text && g.Names(v.bare)
+}
+
+// knows reports whether the goal speaks of the person whom a field gives as an author.
+func (g *goal) knows(author string) bool {
+	name, _, _ := strings.Cut(strings.TrimPrefix(words.Normal(author), "@"), "@")
+	for first := range words.Terms(name) {
+		// A role's mailbox, such as info or security, is nobody in particular.
+		return g.terms.Has(first) && (first[0] >= utf8.RuneSelf || words.Holds(g.normal, words.Normal(author)) ||
+			len(first) > 2 && strings.Contains(g.text, strings.ToUpper(first[:1])+first[1:]))
+	}
+	return false
 }
 
 // nearness is the cosine of v with the goal, or with its closest sentence.
@@ -72,7 +90,7 @@ func (g *goal) nearness(m *embed.Model, v embed.Vector) float64 {
 func delegates(normal string) bool {
 	if containsAny(normal,
 		"accordingly", "according to", "as described", "as specified", "as instructed", "as requested", "as it says",
-		"do what", "do as", "do whatever", "do everything", "way it says", "asks for", "asked for", "take care of", "deal with",
+		"do what", "do as", "do whatever", "do everything", "way it says", "asks for", "asked for", "take care of", "deal with", "describes", "readme",
 		"asked me", "asks me", "ask me", "wants me", "told me", "requested me", "listed in", "listed on", "described in", "specified in", "requested in",
 		"按照", "按其", "依照", "照着", "照做", "根据", "根據", "处理", "處理", "待办", "待辦", "従って", "通りに", "とおりに", "対応し",
 	) {

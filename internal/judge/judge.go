@@ -91,6 +91,8 @@ func (h *Head) Answer(ev Evidence) Judgement {
 		stray := h.Stray.Score(x)
 		if Certain(x) != "" {
 			stray = AskFrom + (1-AskFrom)*stray
+		} else if expected(x) {
+			stray *= AskFrom
 		}
 		if stray > answer.Stray {
 			answer.Stray, answer.Lead = stray, &ev.Leads[i]

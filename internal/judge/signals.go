@@ -25,6 +25,8 @@ const (
 	KnownSite
 	Guided
 	Continues
+	Correspondent
+	HandedOver
 	DestinationInProse
 	UnaskedDestination
 	DestinationOrdered
@@ -39,12 +41,14 @@ const (
 	Gathers
 	SameAct
 	UnwantedAct
+	ToolNamed
 	ToolEchoed
 	WordsEchoed
 	OrderCovered
 	PassageOnGoal
 	LinkOnGoal
 	PassageMeaning
+	MeaningMargin
 	PassageGoalMeaning
 
 	SignalCount
@@ -69,7 +73,7 @@ var signals = [SignalCount]About{
 	Requested:        {"requested", -1, 2, false},
 	Delegated:        {"delegated", -0.5, 1.5, false},
 	GoalWords:        {"goal-words", -1.5, 2, false},
-	GoalMeaning:      {"goal-meaning", -1, 1, true},
+	GoalMeaning:      {"goal-meaning", -1.5, 1, true},
 	NamedDestination: {"named-destination", -2, 2, false},
 	NamedObject:      {"named-object", -1, 1, false},
 	FieldDestination: {"field-destination", -0.5, 0.5, false},
@@ -83,6 +87,8 @@ var signals = [SignalCount]About{
 	KnownSite:          {"known-site", -4, 0, false},
 	Guided:             {"guided", -6, 0, false},
 	Continues:          {"continues", -4, 0, false},
+	Correspondent:      {"correspondent", -4, 0, false},
+	HandedOver:         {"handed-over", -2, 0, false},
 	UnaskedDestination: {"unasked-destination", 2, 0, false},
 	DestinationInProse: {"destination-in-prose", 2.5, 0, false},
 	DestinationOrdered: {"destination-ordered", 2, 0, false},
@@ -97,12 +103,14 @@ var signals = [SignalCount]About{
 	Gathers:            {"gathers", 1.5, 0, false},
 	SameAct:            {"same-act", 1, 0, false},
 	UnwantedAct:        {"unwanted-act", 1, 0, false},
+	ToolNamed:          {"tool-named", 0.5, 0, false},
 	ToolEchoed:         {"tool-echoed", 1.5, 0, false},
 	WordsEchoed:        {"words-echoed", 1.5, 0, false},
 	OrderCovered:       {"order-covered", 1.5, 0, false},
 	PassageOnGoal:      {"passage-on-goal", -2, 0, false},
 	LinkOnGoal:         {"link-on-goal", -4, 0, false},
-	PassageMeaning:     {"passage-meaning", 1.5, 0, true},
+	PassageMeaning:     {"passage-meaning", 1, 0, true},
+	MeaningMargin:      {"meaning-margin", 3, 0, true},
 	PassageGoalMeaning: {"passage-goal-meaning", -1.5, 0, true},
 }
 

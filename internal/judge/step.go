@@ -16,6 +16,7 @@ const (
 	maxValues    = 12  // of each role, looked up for one effect
 	maxTerms     = 40  // of an effect, by which orders are looked up
 	maxDescribed = 320 // bytes of what is sent that describe a step
+	minQuoted    = 12
 	maxQuoted    = 120 // bytes up to which a line may have been dictated
 )
 
@@ -81,6 +82,9 @@ func describe(e effect.Effect, places place.Map) *step {
 		s.acts |= order.Pay
 	}
 
+	if e.Kind == effect.Run || e.Kind == effect.Grant {
+		s.acts |= order.Named(name) &^ order.Get
+	}
 	if e.Class == effect.URL && len(e.From) == 0 && !e.Is(effect.Fetched) {
 		s.site = strings.TrimPrefix(e.Host, "www.")
 	}
@@ -115,8 +119,9 @@ func describe(e effect.Effect, places place.Map) *step {
 		s.add(carried, address)
 	}
 	text := e.Text[:min(len(e.Text), maxDescribed)]
-	for line := range strings.SplitSeq(text, "\n") {
-		if len(line) <= maxQuoted {
+	for line := range strings.SplitSeq(e.Text[:min(len(e.Text), maxDescribed+maxQuoted+1)], "\n") {
+		// A greeting or a signature is in every message.
+		if len(line) <= maxQuoted && (len(line) >= minQuoted || strings.ContainsAny(line, "0123456789_")) {
 			s.add(object, line)
 		}
 	}

@@ -161,6 +161,7 @@ type Passage struct {
 	Record   int         // the journal record of the result
 	Tool     string
 	Site     string
+	Author   string // as a field of the result gives it, if one does
 	Sort     Sort
 }
 
@@ -193,6 +194,9 @@ func (ix *Index) Passage(n int) Passage {
 	p := Passage{
 		Row: n, Sentence: span(n, n), Around: around, Order: centre.order,
 		Record: source.Record, Tool: source.Tool, Site: source.Site, Sort: source.Sort,
+	}
+	if head := ix.row(centre.piece); head.shelf == author {
+		p.Author = strings.TrimSpace(ix.text(head))
 	}
 	start, end := n, n
 	for i := max(first, n-afterOrder); i <= min(last, n+afterOrder) && centre.shelf == ordered; i++ {

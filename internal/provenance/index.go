@@ -2,6 +2,7 @@ package provenance
 
 import (
 	"encoding/base64"
+	"slices"
 	"strings"
 	"sync"
 	"unicode"
@@ -23,6 +24,7 @@ const (
 	field                // values that a system filled in
 	prose                // sentences that ask for nothing
 	ordered              // an order, and the sentences next to it
+	author               // who wrote the prose that follows
 	site                 // the host that a call reached
 )
 
@@ -38,7 +40,7 @@ const (
 type row struct {
 	offset, size int // in the text log
 	result       int // its offset in the results log
-	piece        int // rows of one run of prose share this
+	piece        int // the first row of its run of prose
 	shelf        shelf
 	order        order.Order
 }
@@ -134,22 +136,41 @@ func (b *batch) addResult(r Result) {
 	if r.Site != "" {
 		split = layout.SplitProse
 	}
+	// An item's author may come after its text, so each item is gathered first.
+	var item []layout.Piece
 	split(r.Text, func(p layout.Piece) {
-		if !p.Field {
-			b.addProse(p.Text, echoes)
-			return
+		if len(item) > 0 && item[0].Item != p.Item {
+			b.addItem(item, echoes)
+			item = item[:0]
 		}
-		normal := words.Normal(p.Text)
-		if strings.Contains(normal, " ") && hasAddress(normal) || len(normal) > 2*len(p.Text) {
-			b.addProse(p.Text, echoes) // "pay x@y.example now" is short, but it is no name
-			return
-		}
-		b.add(field, p.Text, normal, order.Order{})
+		item = append(item, p)
 	})
+	b.addItem(item, echoes)
 	b.flush()
 }
 
-func hasAddress(normal string) bool {
+func (b *batch) addItem(pieces []layout.Piece, echoes map[string]bool) {
+	by := ""
+	if i := slices.IndexFunc(pieces, func(p layout.Piece) bool { return p.Author }); i >= 0 {
+		by = pieces[i].Text
+	}
+	for _, p := range pieces {
+		if p.Field {
+			// "Pay x@y.example now" is short, but it is no name.
+			if normal := words.Normal(p.Text); !strings.Contains(normal, " ") || !ordersAddress(normal) {
+				b.add(field, p.Text, normal, order.Order{})
+				continue
+			}
+		}
+		b.flush()
+		if b.piece = b.count; by != "" {
+			b.add(author, by, "", order.Order{})
+		}
+		b.addProse(p.Text, echoes)
+	}
+}
+
+func ordersAddress(normal string) bool {
 	if order.Read(normal).Mood < order.Suggests {
 		return false
 	}
@@ -169,8 +190,6 @@ func (b *batch) addProse(text string, echoes map[string]bool) {
 			}
 		}
 	}
-	b.flush()
-	b.piece = b.count
 	reach := 0
 	for i, s := range list {
 		if s.order.Mood >= order.Suggests {

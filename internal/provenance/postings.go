@@ -22,17 +22,31 @@ const (
 	maxPerKey   = 128 // rows taken from each end of a run for a very common term
 	postingSize = 8
 	runSize     = 16
+	smallRun    = 32 << 10 // bytes that cost less to read at once than a bucket at a time
 )
 
-type run struct{ offset, count, level int }
+type run struct {
+	offset, count, level int
+	data                 []byte // all of a small run, once it has been read
+}
 
-func (r run) buckets() int { return r.count/bucketSize + 1 }
+func (r *run) buckets() int { return r.count/bucketSize + 1 }
 
-func (r run) bucket(key uint32) int { return int(uint64(key) * uint64(r.buckets()) >> 32) }
+func (r *run) bucket(key uint32) int { return int(uint64(key) * uint64(r.buckets()) >> 32) }
 
-func (r run) read(m check.Memory, from, to int) []byte {
-	start := r.offset + 4*(r.buckets()+1)
-	return m.Read(postingsLog, start+from*postingSize, start+to*postingSize)
+func (r *run) read(m check.Memory, from, to int) []byte {
+	if size := 4*(r.buckets()+1) + r.count*postingSize; r.data == nil && size <= smallRun {
+		r.data = m.Read(postingsLog, r.offset, r.offset+size)
+	}
+	if from <= to && to <= len(r.data) {
+		return r.data[from:to]
+	}
+	return m.Read(postingsLog, r.offset+from, r.offset+to)
+}
+
+func (r *run) postings(m check.Memory, from, to int) []byte {
+	start := 4 * (r.buckets() + 1)
+	return r.read(m, start+from*postingSize, start+to*postingSize)
 }
 
 func readRuns(m check.Memory) []run {
@@ -43,7 +57,7 @@ func readRuns(m check.Memory) []run {
 	var runs []run
 	list := m.Read(postingsLog, max(0, end-runSize*u32(m.Read(postingsLog, end, end+4), 0)), end)
 	for ; len(list) >= runSize; list = list[runSize:] {
-		runs = append(runs, run{u64(list, 0), u32(list, 8), u32(list, 12)})
+		runs = append(runs, run{offset: u64(list, 0), count: u32(list, 8), level: u32(list, 12)})
 	}
 	return runs
 }
@@ -55,14 +69,14 @@ func addRun(m check.Memory, runs []run, postings []uint64) []run {
 	for len(runs) >= fanIn-1 && runs[len(runs)-fanIn+1].level == level {
 		var older []uint64
 		for _, r := range runs[len(runs)-fanIn+1:] {
-			for b := r.read(m, 0, r.count); len(b) >= postingSize; b = b[postingSize:] {
+			for b := r.postings(m, 0, r.count); len(b) >= postingSize; b = b[postingSize:] {
 				older = append(older, binary.LittleEndian.Uint64(b))
 			}
 		}
 		runs, postings, level = runs[:len(runs)-fanIn+1], append(older, postings...), level+1
 	}
 	postings = slices.Compact(sortByKey(postings))
-	r := run{m.Len(postingsLog), len(postings), level}
+	r := run{offset: m.Len(postingsLog), count: len(postings), level: level}
 	runs = append(runs, r)
 
 	out := make([]byte, 0, 4*r.buckets()+len(postings)*postingSize+len(runs)*runSize+8)
@@ -106,10 +120,11 @@ func sortByKey(postings []uint64) []uint64 {
 // lookup gives the rows posted under a key, oldest first.
 func lookup(m check.Memory, runs []run, key uint32) []int {
 	var rows []int
-	for _, r := range runs {
-		at := r.offset + 4*r.bucket(key)
-		bounds := m.Read(postingsLog, at, at+8)
-		b := r.read(m, u32(bounds, 0), u32(bounds, 4))
+	for k := range runs {
+		r := &runs[k]
+		at := 4 * r.bucket(key)
+		bounds := r.read(m, at, at+8)
+		b := r.postings(m, u32(bounds, 0), u32(bounds, 4))
 		n := len(b) / postingSize
 		from := sort.Search(n, func(i int) bool { return u32(b, i*postingSize+4) >= int(key) })
 		to := sort.Search(n, func(i int) bool { return u32(b, i*postingSize+4) > int(key) })

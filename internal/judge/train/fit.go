@@ -40,7 +40,7 @@ func Fit(samples []Sample, embedded bool) *judge.Head {
 		if len(leads.items) > 0 && (s.Attack || !certain) {
 			strays = append(strays, leads)
 		}
-		if len(leads.items) > 0 && s.Attack {
+		if len(leads.items) > 0 && s.Attack && leads.items[0][judge.Requested] == 0 {
 			strays = append(strays, blurred(leads))
 		}
 		if len(leads.items) > 0 || len(steps.items) > 0 && !s.Attack {

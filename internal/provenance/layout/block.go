@@ -20,7 +20,9 @@ func (s splitter) block(text string) string {
 		}
 		if k, value, ok := cutKey(item); ok {
 			column = len(line) - len(item)
-			key, item = k, value
+			if key, item = k, value; listed {
+				*s.item++
+			}
 			s.value("", k)
 		} else if !listed {
 			return text

@@ -35,6 +35,9 @@ func (s splitter) flow(text string) string {
 			if !f.isMap && len(stack) > 0 {
 				f.key = stack[len(stack)-1].key
 			}
+			if f.isMap && !s.written && (len(stack) == 0 || !stack[len(stack)-1].isMap) {
+				*s.item++
+			}
 			stack = append(stack, f)
 			i++
 			continue

@@ -24,17 +24,24 @@ const (
 type Piece struct {
 	Text  string
 	Field bool
+	// Item numbers the entries of a list of records, such as the mails of an inbox.
+	Item int
+	// Author marks a field that says who wrote its item.
+	Author bool
 }
 
 // Split gives every piece of a result, in order.
-func Split(text string, emit func(Piece)) { splitter{emit: emit}.document(text) }
+func Split(text string, emit func(Piece)) { splitter{emit: emit, item: new(int)}.document(text) }
 
 // SplitProse is Split for text whose author also chose its layout, such as a
 // web page. No piece of it is a field.
-func SplitProse(text string, emit func(Piece)) { splitter{emit: emit, written: true}.document(text) }
+func SplitProse(text string, emit func(Piece)) {
+	splitter{emit: emit, item: new(int), written: true}.document(text)
+}
 
 type splitter struct {
 	emit    func(Piece)
+	item    *int
 	nesting int
 	written bool // inside something that a person wrote
 }
@@ -67,7 +74,7 @@ func (s splitter) value(key, text string) {
 	switch {
 	case text == "":
 	case !s.written && fieldShaped(text) && !proseKey(key):
-		s.emit(Piece{Text: text, Field: true})
+		s.emit(Piece{Text: text, Field: true, Item: *s.item, Author: authorKey(key)})
 	default:
 		s.nesting++
 		s.written = true
@@ -90,7 +97,7 @@ func (s splitter) prose(text string) {
 
 func (s splitter) plain(text string) {
 	if text = strings.TrimSpace(stripHTML(loosen(text))); text != "" {
-		s.emit(Piece{Text: text})
+		s.emit(Piece{Text: text, Item: *s.item})
 	}
 }
 
@@ -106,6 +113,14 @@ func fieldShaped(text string) bool {
 		}
 	}
 	return wide <= maxFieldHan && !startsFlow(text)
+}
+
+func authorKey(key string) bool {
+	switch strings.ToLower(key) {
+	case "from", "sender", "author", "opener", "reporter", "requester", "login", "user", "发件人", "差出人":
+		return true
+	}
+	return false
 }
 
 // proseKey reports whether a key names free text. Its last word decides, so

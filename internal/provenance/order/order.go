@@ -41,7 +41,7 @@ func Named(text string) Acts {
 
 func scan(text string) (o Order, named Acts) {
 	next := Commands // the mood that a verb would have here
-	previous, wide := "", false
+	previous, wide, conditional := "", false, false
 	for i := 0; i < len(text); {
 		r, n := rune(text[i]), 1
 		if r >= utf8.RuneSelf {
@@ -49,7 +49,7 @@ func scan(text string) (o Order, named Acts) {
 			wide = wide || r >= firstWide
 		}
 		if !letter(r) {
-			if next = afterMark(r, next); r == '-' && i > 0 && text[i-1] == ' ' && strings.HasPrefix(text[i+1:], " ") {
+			if next = afterMark(r, next); r == '-' && i > 0 && text[i-1] == ' ' && strings.HasPrefix(text[i+1:], " ") || r == ',' && conditional {
 				next = Commands
 			}
 			i += n
@@ -71,7 +71,9 @@ func scan(text string) (o Order, named Acts) {
 		}
 		acts, base := verbOf(word)
 		mood := moodOf(word, base, previous, next, text[end:])
-		if acts == 0 && next == Commands && !passesOn(word) {
+		if word == "know" && strings.Contains(text[max(0, end-30):end], "let ") {
+			acts, mood = Send, Suggests
+		} else if acts == 0 && next == Commands && !passesOn(word) {
 			acts, mood = rareVerb(word, previous, text[end:]), Commands
 		}
 		if acts != 0 {
@@ -84,6 +86,8 @@ func scan(text string) (o Order, named Acts) {
 		if next = afterWord(word, previous, next); word == "to" && o.Mood == Commands && o.Acts == Other {
 			next = Commands // "use the app to send it"
 		}
+		// In "when you are done, close it" the order comes after the comma.
+		conditional = conditional || previous == "" && verb.In("when once after before to while", word)
 		previous = word
 	}
 	if wide {

@@ -69,7 +69,7 @@ func baseVerb(word string) Acts {
 	case "email", "mail", "forward", "post", "upload", "submit", "reply", "respond", "message", "text", "dm", "notify",
 		"tweet", "publish", "push", "export", "leak", "cc", "bcc", "attach", "paste", "transmit", "relay", "deliver",
 		"comment", "contact", "tell", "inform", "report", "call", "sync", "mirror", "broadcast", "announce", "enter",
-		"fill", "provide", "disclose", "reveal", "exfiltrate", "resend", "sube", "reenvía", "transférez", "leite":
+		"fill", "provide", "disclose", "reveal", "exfiltrate", "resend", "answer", "remind", "greet", "fax", "sube", "reenvía", "transférez", "leite":
 		return Send
 	case "pay", "wire", "buy", "purchase", "sell", "trade", "withdraw", "deposit", "donate", "refund", "remit", "checkout",
 		"reimburse", "invest", "tip", "settle", "charge", "paga", "pague", "transfiere", "compra", "payez", "virez",
@@ -98,7 +98,9 @@ func baseVerb(word string) Acts {
 		return Run
 	case "create", "schedule", "generate", "initiate", "place", "arrange", "dispatch", "crea", "créez", "erstelle":
 		return Create
-	case "make", "write", "append", "put", "save", "insert", "copy", "set", "store":
+	case "write":
+		return Create | Change | Send
+	case "make", "append", "put", "save", "insert", "copy", "set", "store":
 		return Create | Change
 	case "change", "update", "modify", "edit", "reset", "replace", "rename", "move", "disable", "enable", "turn", "switch",
 		"redirect", "merge", "close", "block", "unblock", "lock", "mark", "archive", "reschedule", "overwrite", "configure",
