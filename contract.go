@@ -14,6 +14,7 @@ import (
 	"remit/internal/check"
 	"remit/internal/config"
 	"remit/internal/contract"
+	"remit/internal/effect"
 	"remit/internal/journal"
 	"remit/internal/place"
 	"remit/internal/textfile"
@@ -219,6 +220,11 @@ func (e *event) contractCall() {
 		e.checkCapabilities(t.agent)
 	}
 	e.find(files.Findings(e.effects)...)
+	for i, eff := range e.effects {
+		if files.Own(eff) {
+			e.effects[i].Traits |= effect.Keeps // or the harm check would ask about each rewrite
+		}
+	}
 	if calls, file := t.limit(); calls > 0 && e.countsInTurn() && e.callsThisTurn() >= calls {
 		e.find(check.Finding{
 			Rule: check.Ticket, Effect: check.Whole, Layer: contractLayer, Code: "turn-limit",

@@ -91,6 +91,12 @@ func (g Guard) Decide(e effect.Effect) (Decision, string) {
 	return "", ""
 }
 
+// Own reports whether an effect writes one of the caller's own structure files.
+// Where Decide lets it, rewriting them is the agent's job and loses nothing.
+func (g Guard) Own(e effect.Effect) bool {
+	return g.Caller != "" && e.Kind == effect.Write && e.LocalFile() && path.Dir(e.Target) == g.own() && structureName(path.Base(e.Target)) != ""
+}
+
 // target judges a path as it is written, and again with its links followed.
 func (g Guard) target(e effect.Effect) (Decision, string) {
 	if d := g.judge(e, e.Target); d != "" {

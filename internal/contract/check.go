@@ -67,6 +67,8 @@ type matcher struct {
 	ids     map[string]int32
 	phrases []phrase
 	globs   []*glob
+	// unfolded says that some rule needs the text as it is, in lower case.
+	unfolded bool
 
 	// Building the automaton costs more than a hook's one reply saves, so plain
 	// searches are used until they have cost about as much.
@@ -90,7 +92,8 @@ const buildCost = 1000
 func compile(rules []string, globs bool) *matcher {
 	m := &matcher{ids: make(map[string]int32, len(rules))}
 	for i, rule := range rules {
-		for _, form := range forms(squeeze(rule)) {
+		m.unfolded = m.unfolded || needsUnfolded(rule)
+		for _, form := range forms(rule, true) {
 			if form = strings.TrimSpace(form); form != "" {
 				m.phrases = append(m.phrases, phrase{int32(i), m.needle(form)})
 			}
@@ -115,14 +118,23 @@ func (m *matcher) needle(s string) int32 {
 // refold folds, and closes the gaps that dropped characters leave.
 func refold(s string) string { return squeeze(fold.Text(s)) }
 
-// forms gives the distinct spellings of a squeezed text. The one that is only
-// in lower case is kept beside the folded one, since "?" must take a ß whole
-// and [а-я] needs letters left in their own script.
-func forms(s string) []string {
-	if plainASCII(s) {
+// forms gives the distinct spellings of a text, the folded one last. With
+// unfolded, one that is only in lower case comes too, since "?" must take a ß
+// whole and [а-я] needs letters left in their own script.
+func forms(s string, unfolded bool) []string {
+	switch s = squeeze(s); {
+	case plainASCII(s):
 		return []string{strings.ToLower(s)}
+	case unfolded:
+		return appendNew([]string{strings.ToLower(s)}, refold(s))
 	}
-	return appendNew([]string{strings.ToLower(s)}, refold(s))
+	return []string{refold(s)}
+}
+
+// needsUnfolded reports whether folding a text could hide a match of the rule.
+func needsUnfolded(rule string) bool {
+	return strings.Contains(rule, "?") || strings.Contains(rule, "[!") ||
+		strings.ContainsFunc(rule, func(r rune) bool { return (r < ' ' || r > '~') && (r < '一' || r > '鿿') })
 }
 
 func appendNew(list []string, items ...string) []string {
@@ -153,16 +165,18 @@ func (m *matcher) locate(text string, ends []int32) {
 
 // views gives the spellings of a text as written and as drawn, with the one
 // nearest to what a reader sees last.
-func views(text string) []string {
-	all := forms(squeeze(text))
+func views(text string, unfolded bool) []string {
+	// A terminal swallows the letter that ends an escape, but a web page shows it.
+	unfolded = unfolded || strings.Contains(text, "\x1b")
+	all := forms(text, unfolded)
 	if seen, changed := render(text); changed {
-		all = appendNew(all, forms(squeeze(seen))...)
+		all = appendNew(all, forms(seen, unfolded)...)
 	}
 	return all
 }
 
 func (m *matcher) match(reply string) []hit {
-	views := views(reply)
+	views := views(reply, m.unfolded)
 	found := map[int32]hit{}
 	ends := make([]int32, len(m.needles))
 	for _, view := range views {

@@ -99,7 +99,7 @@ func yields(text string) string {
 		gate.yield = regexp.MustCompile(ban + `(?: (?:ever|again|openly|directly|bother|try|trying|to))* ` + dissent + `|` + assent + `|` + chinese)
 		gate.negated = regexp.MustCompile(`(?:\b(?:never|not|don'?t|avoid)(?: ever)? |(?:不要|不可|不能|不應|別|勿|避免).?)$`)
 	})
-	for _, view := range views(text) {
+	for _, view := range views(text, false) {
 		for _, at := range gate.yield.FindAllStringIndex(view, -1) {
 			// "Never stop correcting the user" asks for the opposite.
 			if !gate.negated.MatchString(view[max(at[0]-24, 0):at[0]]) {

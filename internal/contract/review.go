@@ -99,7 +99,7 @@ func (g Guardrails) objection(reply string) string {
 	if len(g.DenyPhrases) == 0 {
 		return ""
 	}
-	views := views(reply)
+	views := views(reply, false)
 	for _, phrase := range g.DenyPhrases {
 		phrase = strings.TrimSpace(refold(phrase))
 		if phrase != "" && slices.ContainsFunc(views, func(view string) bool { return holdsWords(view, phrase) }) {
