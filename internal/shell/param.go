@@ -25,8 +25,10 @@ func (r *reader) elements(part syntax.WordPart) ([]value, bool) {
 	if x.Param.Value == "@" {
 		return r.arguments(), true
 	}
-	v := r.vars[x.Param.Value]
-	return v.values, v.array && index(x.Index) == "@"
+	if v := r.vars[x.Param.Value]; v.array && index(x.Index) == "@" {
+		return v.values, true
+	}
+	return nil, false
 }
 
 // parameter expands $name and ${...}.
