@@ -116,7 +116,7 @@ func (e *event) open(session, dir string) {
 	if s.Started == 0 {
 		s.Started, s.Dir, s.Agent, s.Host = int(e.now.Unix()), e.Dir, e.Agent, e.Host
 	}
-	if e.Roams {
+	if e.Roams && e.record.Kind != journal.Tidied {
 		s.Dir = e.Dir
 	}
 	if !filepath.IsAbs(dir) {

@@ -98,6 +98,7 @@ func Open(opts Options) *Guard {
 
 // Start begins or resumes a session. The Decision's Context is for the agent.
 func (g *Guard) Start(s Start) Decision {
+	defer g.tidyIfDue()
 	return g.run("start", s.Session, "", func(e *event) { e.onStart(s) })
 }
 

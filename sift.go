@@ -66,3 +66,6 @@ func (e *event) siftDecided() {}
 func (e *event) siftResult(r Result) {
 	provenance.Record(e.session, provenance.ResultOf(e.session.Seq(), r.Tool, r.Args, e.effects, r.Text))
 }
+
+// siftForget removes an idle session's quarantined text.
+func (e *event) siftForget() {}

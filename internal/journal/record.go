@@ -15,12 +15,16 @@ import (
 // Version is the format of the records that this release writes.
 const Version = 1
 
+// Tidied is the Kind of the record that says a session's text was removed.
+const Tidied = "tidy"
+
 // Record is one event. The tags give its shape in reports; a stored line has
 // the same keys, and the state as well.
 type Record struct {
 	Seq  int       `json:"seq"` // from 1
 	Time time.Time `json:"time"`
-	// Kind is start, prompt, call, result, reply, clear, approve, refuse or link.
+	// Kind is start, prompt, call, result, reply, repeat, config, clear, approve,
+	// refuse, link or tidy.
 	Kind    string   `json:"kind"`
 	Tool    string   `json:"tool,omitempty"`
 	Summary string   `json:"summary,omitempty"`
@@ -50,6 +54,7 @@ type State struct {
 	Dir, Agent, Host string // as of the first event
 	Goal             string // shortened, for display
 	Started, Renewed int    // Unix seconds
+	Idle             int    // Unix time of the last event before the session was tidied
 	Heat             int
 	Calls            int
 	Asks, Denies     int
@@ -81,7 +86,7 @@ func (r *Record) fields() []field {
 func (s *State) fields() []field {
 	return []field{
 		{"heat", &s.Heat}, {"parent", &s.Parent}, {"dir", &s.Dir}, {"agent", &s.Agent}, {"host", &s.Host},
-		{"goal", &s.Goal}, {"started", &s.Started}, {"renewed", &s.Renewed}, {"calls", &s.Calls},
+		{"goal", &s.Goal}, {"started", &s.Started}, {"renewed", &s.Renewed}, {"idle", &s.Idle}, {"calls", &s.Calls},
 		{"asks", &s.Asks}, {"denies", &s.Denies}, {"strip", &s.Strip}, {"recent", &s.Recent},
 		{"counts", &s.Counts}, {"logs", &s.logs},
 	}

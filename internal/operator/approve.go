@@ -18,8 +18,9 @@ import (
 const Lifetime = 24 * time.Hour
 
 const (
-	waitingKind  = "waiting"
-	approvedKind = "approved"
+	waitingKind = "waiting"
+	// ApprovedKind is the kind of the documents that hold an approval's expiry.
+	ApprovedKind = "approved"
 )
 
 // Request is a call that was asked about and has not run.
@@ -139,7 +140,7 @@ func Settle(store journal.Store, r Request, approve bool, by string, now time.Ti
 	}
 	until := strconv.AppendInt(nil, now.Add(Lifetime).Unix(), 10)
 	for _, key := range r.Keys {
-		if err := journal.Put(store, approvedKind, key, until); err != nil {
+		if err := journal.Put(store, ApprovedKind, key, until); err != nil {
 			return err
 		}
 	}
@@ -148,18 +149,18 @@ func Settle(store journal.Store, r Request, approve bool, by string, now time.Ti
 
 // Approved reports whether an unspent approval has this key.
 func Approved(store journal.Store, key string, now time.Time) (bool, error) {
-	doc, err := store.Get(approvedKind, key)
+	doc, err := store.Get(ApprovedKind, key)
 	until, _ := strconv.ParseInt(string(doc), 10, 64)
 	return now.Unix() < until, err
 }
 
 // Spend uses an approval up. It gives journal.ErrChanged if another call did first.
 func Spend(store journal.Store, key string) error {
-	doc, err := store.Get(approvedKind, key)
+	doc, err := store.Get(ApprovedKind, key)
 	if err != nil {
 		return err
 	} else if doc == nil {
 		return journal.ErrChanged
 	}
-	return store.Swap(approvedKind, key, doc, nil)
+	return store.Swap(ApprovedKind, key, doc, nil)
 }
