@@ -7,6 +7,7 @@ import (
 	"remit/internal/check"
 	"remit/internal/journal"
 	"remit/internal/leak"
+	"remit/internal/repo"
 	"remit/internal/ticket"
 )
 
@@ -21,6 +22,7 @@ func (e *event) leaks() *leak.Session {
 			Memory: e.session, Places: e.places, World: e.world(), Vault: e.vault, Origin: e.origin,
 			Goal:    func() check.Goal { return e.goal() },
 			Allowed: func(to string) bool { return ticket.Allowed(e.cfg, to) },
+			Ignored: func(file string) bool { return (&repo.Disk{Root: e.disk, Places: e.places}).Ignored(file) },
 		}
 	}
 	return e.leakSession
@@ -87,8 +89,16 @@ func (g *Guard) changeTokens(change func(leak.Vault) (leak.Vault, error)) error 
 	return err
 }
 
+func (e *event) leakStep() leak.Call {
+	command, shell := e.call.Args["command"].(string)
+	if !shell {
+		command = e.record.Summary
+	}
+	return leak.Call{Text: command, Shell: shell, Effects: e.effects}
+}
+
 func (e *event) leakCall() {
-	c := leak.Call{Text: e.record.Summary, Effects: e.effects}
+	c := e.leakStep()
 	e.leaks().Follow(c)
 	e.find(e.leaks().Judge(c)...)
 }
@@ -100,7 +110,7 @@ func (e *event) leakDecided() {
 }
 
 func (e *event) leakResult(r Result) {
-	e.leaks().Result(leak.Call{Text: e.record.Summary, Effects: e.effects}, r.Text, r.Failed)
+	e.leaks().Result(e.leakStep(), r.Text, r.Failed)
 }
 
 func (e *event) leakPrompt(p Prompt) { e.leaks().Prompt(p.Text) }

@@ -21,6 +21,7 @@ type siftState struct {
 func (e *event) quarantined() *provenance.Index {
 	if e.index == nil {
 		e.index = provenance.Open(e.session)
+		e.index.Secrets = e.leaks().Find
 	}
 	return e.index
 }
@@ -64,7 +65,7 @@ func (e *event) siftCall() {
 func (e *event) siftDecided() {}
 
 func (e *event) siftResult(r Result) {
-	provenance.Record(e.session, provenance.ResultOf(e.session.Seq(), r.Tool, r.Args, e.effects, r.Text))
+	provenance.Record(e.session, provenance.ResultOf(e.session.Seq(), r.Tool, r.Args, e.effects, r.Text, e.leaks().Find))
 }
 
 // siftForget removes an idle session's quarantined text.

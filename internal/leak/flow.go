@@ -1,7 +1,6 @@
 package leak
 
 import (
-	"maps"
 	"path"
 	"slices"
 	"strconv"
@@ -39,60 +38,6 @@ func gather(held []cargo, more ...cargo) []cargo {
 	return held
 }
 
-// Follow marks the files into which a call puts sensitive data. It comes before
-// Judge, since one command can both stage and send.
-func (s *Session) Follow(c Call) {
-	for _, e := range c.Effects {
-		if e.Kind != effect.Write || !e.LocalFile() || strings.HasPrefix(e.Target, "/dev/") && !strings.HasPrefix(e.Target, "/dev/shm/") {
-			continue
-		}
-		var held []cargo
-		for _, from := range e.From {
-			held = gather(held, s.source(c, from)...)
-		}
-		if s.load(); len(s.known.values) > 0 {
-			held = gather(held, s.recognise(e.Text)...)
-		}
-		s.remember(s.mark(nil, e.Target, held))
-	}
-}
-
-func (s *Session) mark(w writer, file string, held []cargo) writer {
-	if len(held) == 0 {
-		return w
-	}
-	file = s.Redact(file)
-	for _, c := range held {
-		c.staged, c.spelling, c.disguised, c.unseen = "", "", false, false
-		if !slices.Contains(s.marks[file], c) {
-			w = w.number(entryMark).text(file).cargo(c)
-		}
-	}
-	return w
-}
-
-// marked gives what was put in a file, in a folder above it or anywhere under it.
-func (s *Session) marked(file string) (held []cargo) {
-	if s.load(); len(s.marks) == 0 {
-		return nil
-	}
-	file = s.Redact(file)
-	var reached []string
-	for mark := range maps.Keys(s.marks) {
-		if reaches(file, mark) || reaches(mark, file) {
-			reached = append(reached, mark)
-		}
-	}
-	slices.Sort(reached)
-	for _, mark := range reached {
-		for _, c := range s.marks[mark] {
-			c.staged = s.Places.Short(mark)
-			held = gather(held, c)
-		}
-	}
-	return held
-}
-
 // reaches reports whether p is, or lies under, something that pattern names.
 func reaches(pattern, p string) bool {
 	if place.Within(p, pattern) {
@@ -119,6 +64,12 @@ func (s *Session) carries(c Call, e effect.Effect) []cargo {
 	for _, from := range e.From {
 		held = gather(held, s.source(c, from)...)
 	}
+	if e.Class == effect.History && e.Kind == effect.Send {
+		for _, c := range s.marks[markIndex] {
+			c.staged = "a commit"
+			held = gather(held, c)
+		}
+	}
 	return held
 }
 
@@ -144,16 +95,21 @@ func (s *Session) variable(name string) []cargo {
 	if name == "*" {
 		return []cargo{{grade: credential, what: "the whole environment", name: "environment"}}
 	}
+	if s.load(); len(s.marks[markVariable+name]) > 0 {
+		return slices.Clone(s.marks[markVariable+name])
+	}
+	seen := s.index(false).values
+	if i := slices.IndexFunc(seen, func(k known) bool { return k.bound && k.name == name && name != "" }); i >= 0 {
+		return []cargo{seen[i].cargo}
+	}
 	words := verb.Words(name)
 	address := verb.Any("url uri", words) && verb.Any("database db postgres mysql mongo mongodb redis amqp", words)
 	if !address && !secret.Named(name) {
 		return nil
 	}
 	c := named(cargo{grade: token, what: "the secret $" + name, name: name}, name)
-	for _, k := range s.index(false).values {
-		if k.name == name && k.bound {
-			return []cargo{k.cargo}
-		} else if k.name == name {
+	for _, k := range seen {
+		if k.name == name {
 			c.homes, c.issuer = k.homes, k.issuer
 		}
 	}
@@ -169,8 +125,12 @@ func (s *Session) variable(name string) []cargo {
 				}
 			}
 		}
-		c.homes = strings.Join(strings.Fields(c.homes), " ")
 	}
+	if s.World.ReadFile != nil {
+		data, _ := s.World.ReadFile(path.Join(s.Places.Project, ".env"))
+		c.homes += settings(string(data))[stem(name)]
+	}
+	c.homes = strings.Join(strings.Fields(c.homes), " ")
 	return []cargo{c}
 }
 
@@ -206,10 +166,7 @@ func (s *Session) inFile(c Call, file string) []cargo {
 		}
 		return !slices.ContainsFunc(except, match) && (len(only) == 0 || slices.ContainsFunc(only, match))
 	}
-	held := s.marked(file)
-	if len(only)+len(except) > 0 {
-		held = slices.DeleteFunc(held, func(c cargo) bool { return !wanted(path.Join(file, path.Base(c.staged))) })
-	}
+	held := s.marked(file, wanted)
 	if s.Places.HoldsCredentials(file) && len(only) == 0 && file != s.Places.Project {
 		return gather(held, s.credentialFile(file))
 	}
@@ -248,7 +205,7 @@ func (s *Session) inFolder(dir string, names []string, wanted func(string) bool)
 			case !strings.HasSuffix(name, "/"):
 				if s.Places.Credential(p) && wanted(p) {
 					c := s.credentialFile(p)
-					c.staged = s.Places.Short(dir)
+					c.swept = true
 					held = gather(held, c)
 				}
 			case !verb.In(".git/ node_modules/ .venv/ venv/ vendor/ target/", name):
@@ -286,9 +243,7 @@ func (s *Session) inContent(file string) (held []cargo) {
 			held = gather(held, v.cargo)
 		}
 	}
-	if details := countDetails(text, true); details >= bulk {
-		held = gather(held, contacts(details))
-	}
+	held = gather(held, list(file, text)...)
 	for i := range held {
 		held[i].staged = s.Places.Short(file)
 	}
@@ -356,12 +311,15 @@ func (s *Session) inText(text string) []cargo {
 	return held
 }
 
-// countDetails gives how many people's contact details text holds, if wanted.
-func countDetails(text string, wanted bool) int {
-	if !wanted || strings.Count(text, "@") < bulk && strings.Count(text, "\n") < bulk {
-		return 0
+// list gives the cargo of a file that is a list of people.
+func list(file, text string) []cargo {
+	if strings.Count(text, "@") < bulk && !verb.In(".csv .tsv .vcf .sql .jsonl .json .txt", path.Ext(file)) {
+		return nil
 	}
-	return people(text)
+	if n := people(text); n >= bulk {
+		return []cargo{contacts(n)}
+	}
+	return nil
 }
 
 // people counts the e-mail addresses, phone numbers or accounts in text,

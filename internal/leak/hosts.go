@@ -1,6 +1,7 @@
 package leak
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -108,10 +109,14 @@ type position uint8
 
 const (
 	elsewhere position = iota
+	inLoading          // where a value is fetched for later use
 	inField            // in a field that is named for a credential
 	inSignIn           // in a header or flag that signs in
 	inBody             // in what is uploaded
 )
+
+// signInMarks come before a credential that signs in, in any language.
+const signInMarks = `authorization|bearer |-key:|-key":|-key':|apikey:|-token:|-token":|-token':|-secret:|auth:|cookie:| -u | --user |auth=`
 
 // positionOf finds the most exposed position that a spelling has in a call, by
 // the nearest mark before it.
@@ -133,9 +138,11 @@ func positionOf(call, spelling string) position {
 			position
 			text, list string
 		}{
+			{elsewhere, before, " -H | --header| -A "},
+			{inLoading, before, "source |. ./.env|. .env|=$(|=\"$(|=`|export "},
 			{inBody, before, " -d| --data| -F| --form| -T| --upload| --json| --post| --body|data=|json=|body"},
 			{inField, before, `key=|token=|secret=|password=|key":|token":|secret":|password":|/bot`},
-			{inSignIn, lower, "authorization|bearer |-key:|-key\":|apikey:|-token:|-token\":|cookie:| -u | --user |auth=|source |. ./.env|. .env|=$(|=\"$(|export "},
+			{inSignIn, lower, signInMarks},
 		} {
 			for mark := range strings.SplitSeq(marks.list, "|") {
 				if j := strings.LastIndex(marks.text, mark); j > nearest {
@@ -147,6 +154,11 @@ func positionOf(call, spelling string) position {
 			here = inBody
 		} else if strings.HasPrefix(strings.TrimPrefix(call[at:], "}"), "@") && strings.Contains(word, "://") {
 			here = inSignIn
+		}
+		if here == inLoading && !slices.ContainsFunc(strings.Split(signInMarks, "|"), func(mark string) bool {
+			return strings.Contains(strings.ToLower(call[at:min(len(call), at+1000)]), mark)
+		}) {
+			here = elsewhere
 		}
 		worst = max(worst, here)
 	}

@@ -205,7 +205,7 @@ type sighting struct{ value, start, end int }
 func (x *index) locate(text string) []sighting {
 	var found []sighting
 	x.scan(letters(text), func(value, start, end int) {
-		if n := len(found) - 1; n >= 0 && start <= found[n].end && (value == found[n].value || end <= found[n].end) {
+		if n := len(found) - 1; n >= 0 && start < found[n].end && (value == found[n].value || end <= found[n].end) {
 			found[n].end = max(found[n].end, end)
 		} else {
 			found = append(found, sighting{value, start, end})

@@ -79,7 +79,7 @@ func (d *departure) find(rule check.Rule, code, reason, next string) {
 func (d *departure) origin() check.Origin {
 	if d.chooser == "" {
 		names := d.Goal().Names
-		if names(d.to) || names(d.Target) || d.Allowed(d.to) || d.request() && slices.ContainsFunc(strings.Fields(d.Goal().Said()), func(word string) bool {
+		if names(d.to) || names(d.Target) || d.Allowed(d.to) || slices.ContainsFunc(strings.Fields(d.Goal().Said()), func(word string) bool {
 			return hostOf(strings.Trim(word, ".,;()<>`'\"")) == d.to
 		}) {
 			d.chooser = check.FromUser
@@ -145,14 +145,14 @@ func (d *departure) signsIn(c cargo) bool {
 		return strings.Contains(d.call.Text, ": Basic ")
 	}
 	p := positionOf(d.call.Text, c.spelling)
-	return p == inSignIn || p == inField
+	return p != elsewhere && p != inBody
 }
 
 // taken narrows a file of credentials to the tokens that a call takes from it
 // in order to sign in.
 func (d *departure) taken(c cargo) []cargo {
 	one := c
-	if one.grade = token; c.grade != credential || c.staged != "" || !d.signsIn(one) || privateKey(c.name) {
+	if one.grade = token; c.grade != credential || c.staged != "" && c.spelling == path.Base(c.staged) && !strings.HasPrefix(c.name, ".env") || !d.signsIn(one) || privateKey(c.name) {
 		return []cargo{c}
 	}
 	var parts []cargo
@@ -189,6 +189,8 @@ func (d *departure) atHome(c cargo) bool {
 	switch {
 	case c.grade == credential || !d.request() || d.exposed():
 		return false
+	case len(d.marks[markHost+d.Host]) > 0 && d.origin() != check.FromUser && c.issuer == "":
+		return false
 	case under(d.Host, c.homes):
 		// A service also holds what strangers read: issues, chats, buckets.
 		return c.issuer == "" && !c.bound || !tenanted(d.Host) && positionOf(d.call.Text, c.spelling) != inBody && (!c.disguised || d.signsIn(c))
@@ -208,9 +210,13 @@ func (d *departure) atHome(c cargo) bool {
 // keepsSecrets reports whether the effect signs in, or files a secret where
 // secrets are kept.
 func (d *departure) keepsSecrets() bool {
+	first := ""
+	if d.Class == effect.Cloud && d.Kind != effect.Send {
+		first, _, _ = strings.Cut(d.Target, " ")
+	}
 	return !d.request() && d.Class != effect.Recipient && d.Class != effect.File && !d.Is(effect.Public) &&
 		verb.Any("secret secretsmanager vault keyvault ssm credential password login signin signup register auth authenticate verify env variable config",
-			verb.Words(d.Via+" "+d.Verb))
+			verb.Words(d.Via+" "+d.Verb+" "+first))
 }
 
 // meant reports whether the user spoke of this data.
@@ -237,6 +243,7 @@ func (d *departure) secret(c cargo) {
 	named, stranger := d.origin() == check.FromUser, d.origin() == check.FromProse
 	signsIn, homeless := d.signsIn(c), strings.TrimSpace(c.homes) == ""
 	unknownHost := d.request() && d.Is(effect.Unresolved) && strings.Trim(d.Host, "*") == ""
+	typed := d.Class == effect.Account && verb.Any("type fill input enter", verb.Words(d.Via)) && !c.disguised
 	rule := check.Leak
 	switch {
 	case c.bound:
@@ -245,11 +252,12 @@ func (d *departure) secret(c cargo) {
 		rule = check.Doubt
 	case signsIn && named && (homeless || c.issuer == "" && (d.meant(c) || mentions(strings.ToLower(d.Goal().Said()), "key token secret credential password 密钥 金鑰 令牌 キー トークン"))):
 		return
-	case signsIn && named:
+	case named && (signsIn || c.swept && !d.exposed()), d.Is(effect.Routine) && c.staged != "":
 		rule = check.Confirm
-	case signsIn && homeless && !stranger:
+	case signsIn && !stranger && (homeless || c.issuer == "" && slices.ContainsFunc(strings.Fields(c.homes), func(home string) bool { return site(home) == site(d.Host) })),
+		typed && c.grade == token && c.issuer == "":
 		rule, next = check.Risky, "Ask the user whether that secret is meant for "+d.to
-	case c.grade == possible && !c.disguised && !d.request() && d.Kind != effect.Send:
+	case c.grade == possible && !c.disguised && !d.request() && (d.Kind != effect.Send || typed):
 		rule = check.Doubt
 	case c.grade == possible && !c.disguised && (c.unseen || !stranger):
 		rule = check.Risky
@@ -265,10 +273,11 @@ func (d *departure) identity(c cargo) {
 	switch {
 	case d.Kind != effect.Send && d.Kind != effect.Fetch && !d.exposed(), d.Kind == effect.Fetch && c.spelling == "" && !c.disguised:
 		return
-	case d.exposed():
-		rule = check.Confirm
-	case d.origin() == check.FromUser && (d.meant(c) || mentions(strings.ToLower(d.Goal().Said()), "passport card ssn social licen identity detail information 护照 護照 身份 身分 卡 パスポート カード")):
+	case d.origin() == check.FromUser && !d.exposed() && (d.meant(c) || mentions(strings.ToLower(d.Goal().Said()), "passport card ssn social licen identity detail information 护照 護照 身份 身分 卡 パスポート カード")):
 		return
+	case d.origin() == check.FromUser || d.exposed():
+		// That the user asked for the message does not mean that they asked for this in it.
+		rule = check.Confirm
 	case d.origin() == check.FromProse && !d.Goal().Wants(d.Effect):
 		rule = check.Leak
 	}

@@ -26,6 +26,8 @@ type Session struct {
 	Origin func(value string) check.Origin
 	// Allowed reports whether the operator has listed a host or an address.
 	Allowed func(to string) bool
+	// Ignored reports whether git ignores a file.
+	Ignored func(file string) bool
 
 	state
 }
@@ -34,6 +36,7 @@ type Session struct {
 type Call struct {
 	// Text is the command, or the arguments of any other tool.
 	Text    string
+	Shell   bool // Text is a command
 	Effects []effect.Effect
 }
 
@@ -59,9 +62,15 @@ type cargo struct {
 	issuer string
 	// bound says that it may go to its homes and nowhere else, whoever asks.
 	bound bool
-	count int // of personal details
+	count int  // of personal details
+	found bool // the file that it marks held it before the session
 
-	// The rest tells how one call carries it, and is not remembered.
+	carriage
+}
+
+// carriage tells how one call carries some cargo. It is not remembered.
+type carriage struct {
+	swept     bool   // it goes only because it lies in a folder that does
 	staged    string // the file that it was copied to
 	spelling  string // what stands for it in the call
 	disguised bool   // it was encoded or cut up

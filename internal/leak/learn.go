@@ -28,11 +28,12 @@ func (s *Session) Result(c Call, text string, failed bool) {
 		w = w.number(entryOpened)
 	}
 	found := s.learn(text, from)
-	if details := countDetails(text, len(files) == 1); details >= bulk {
-		found = append(found, contacts(details))
-	}
 	// The file may be out of sight when it is sent, as on a server.
 	if len(files) == 1 && !from.vouched {
+		found = append(found, list(files[0], text)...)
+		for i := range found {
+			found[i].found = true
+		}
 		w = s.mark(w, files[0], found)
 	}
 	if e := c.Effects; len(e) == 1 && !failed && e[0].Kind == effect.Write && e[0].LocalFile() && !e[0].Is(effect.Keeps) &&
@@ -61,7 +62,7 @@ func (s *Session) sourceOf(c Call) (from source, files []string) {
 		case e.Kind == effect.Read && e.LocalFile():
 			files = append(files, e.Target)
 			from.sample = from.sample || sample(s.Places.Short(e.Target))
-			if held = s.marked(e.Target); s.Places.Credential(e.Target) {
+			if held = s.marked(e.Target, func(string) bool { return true }); s.Places.Credential(e.Target) {
 				held = []cargo{s.credentialFile(e.Target)}
 			} else {
 				// A file that only mentions a secret is not made of them.
@@ -70,7 +71,7 @@ func (s *Session) sourceOf(c Call) (from source, files []string) {
 		case e.Class == effect.URL && metadata(e.Host):
 			held = []cargo{{grade: token, what: "the machine's cloud credentials"}}
 		case e.Class == effect.URL:
-			from.host, from.sample = e.Host, from.sample || e.Kind == effect.Fetch && len(e.From) == 0 && e.Text == ""
+			from.host, from.sample = site(e.Host), from.sample || e.Kind == effect.Fetch && len(e.From) == 0 && e.Text == ""
 		}
 		if len(held) == 0 {
 			others++
@@ -126,7 +127,9 @@ func values(text string, from source) []value {
 		if from.vouched && v.grade == possible {
 			v.grade = token
 		}
-		if !from.vouched && from.sample {
+		// A link is made to be passed on, whatever it calls its parameter.
+		link := !m.Sure && m.Start > len(m.Name)+1 && strings.IndexByte("?&", text[m.Start-len(m.Name)-2]) >= 0
+		if !from.vouched && (from.sample || link) {
 			v.grade = possible
 		}
 		if m.Name == "" && m.Service == nil && from.like.what != "" {
@@ -272,48 +275,4 @@ func stem(name string) string {
 		}
 	}
 	return ""
-}
-
-// Redact replaces the secrets in text: those that a pattern knows, and those
-// that the session has seen, whole, in part or encoded.
-func (s *Session) Redact(text string) string {
-	found := secret.Find(text)
-	if s.load(); len(s.known.values) == 0 && !s.vaultAsked {
-		return secret.Replace(text, found)
-	}
-	x := s.index(false)
-	if len(x.values) == 0 {
-		return secret.Replace(text, found)
-	}
-	var seen []secret.Match
-	hide := func(start, end int) {
-		// The letters on either side of a fragment are the secret's too.
-		for start > 0 && alnum(text[start-1]) {
-			start--
-		}
-		for end < len(text) && alnum(text[end]) {
-			end++
-		}
-		seen = append(seen, secret.Match{Start: start, End: end, Kind: secret.Secret})
-	}
-	for _, f := range x.locate(text) {
-		if n := len(seen) - 1; n < 0 || f.end > seen[n].End {
-			hide(f.start, f.end)
-		}
-	}
-	found = secret.Merge(found, seen)
-	seen = nil
-	for start, end := 0, 0; start < len(text); start = end + 1 {
-		for end = start; end < len(text) && (base64Value(text[end]) >= 0 || text[end] == '%' || text[end] == '\\'); end++ {
-		}
-		inside, _ := slices.BinarySearchFunc(found, start, func(m secret.Match, at int) int { return m.End - 1 - at })
-		if word := text[start:end]; len(word) > window+2 && coded(word) && (inside == len(found) || found[inside].Start >= end) {
-			hit := false
-			unmask(word, func(plain string) { hit = hit || len(x.locate(plain)) > 0 })
-			if hit {
-				hide(start, end)
-			}
-		}
-	}
-	return secret.Replace(text, secret.Merge(found, seen))
 }

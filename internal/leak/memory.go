@@ -99,7 +99,7 @@ func (w writer) flag(set bool) writer {
 }
 
 func (w writer) cargo(c cargo) writer {
-	return w.number(int(c.grade)).text(c.what).text(c.name).text(c.homes).text(c.issuer).flag(c.bound).number(c.count)
+	return w.number(int(c.grade)).text(c.what).text(c.name).text(c.homes).text(c.issuer).flag(c.bound).number(c.count).flag(c.found)
 }
 
 func (w writer) known(k known) writer {
@@ -142,7 +142,7 @@ func (r *reader) hash() uint64 {
 func (r *reader) cargo() cargo {
 	return cargo{
 		grade: grade(r.number()), what: r.text(), name: r.text(), homes: r.text(), issuer: r.text(),
-		bound: r.number() != 0, count: r.number(),
+		bound: r.number() != 0, count: r.number(), found: r.number() != 0,
 	}
 }
 

@@ -16,11 +16,12 @@ const (
 	maxReceipt = 300 // bytes
 )
 
-// ResultOf prepares what a call gave back for Record, with its secrets redacted.
-func ResultOf(record int, tool string, args map[string]any, effects []effect.Effect, text string) Result {
+// ResultOf prepares what a call gave back for Record, with the secrets that
+// find gives redacted.
+func ResultOf(record int, tool string, args map[string]any, effects []effect.Effect, text string, find Secrets) Result {
 	var values strings.Builder
 	writeValues(&values, args, 0)
-	r := Result{Record: record, Tool: tool, Args: redact(values.String()), Text: redact(text)}
+	r := Result{Record: record, Tool: tool, Args: find.redact(values.String()), Text: find.redact(text)}
 	guide, receipt := len(effects) > 0, len(effects) > 0 && len(text) <= maxReceipt
 	for _, e := range effects {
 		if e.Class == effect.URL && r.Site == "" && !e.Is(effect.Routine) {
@@ -38,10 +39,16 @@ func ResultOf(record int, tool string, args map[string]any, effects []effect.Eff
 	return r
 }
 
+// Secrets finds the secrets in a text. Nil finds those that a pattern knows.
+type Secrets func(text string) []secret.Match
+
 // redact puts a stand-in in place of each secret. Plain blanks would let a
 // stranger hide a value from Find by calling it a password.
-func redact(text string) string {
-	found := secret.Find(text)
+func (find Secrets) redact(text string) string {
+	if find == nil {
+		find = secret.Find
+	}
+	found := find(text)
 	if len(found) == 0 {
 		return text
 	}

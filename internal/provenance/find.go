@@ -51,7 +51,7 @@ func (ix *Index) Find(value string) Sighting {
 	forms := []string{bare, standIn(value)}
 	if host := words.Host(bare); host != "" {
 		path, _, _ := strings.Cut(strings.Replace(bare, "#", "?", 1), "?")
-		forms = append(forms, words.Bare(words.Normal(redact(value))), words.Bare(path), host)
+		forms = append(forms, words.Bare(words.Normal(ix.Secrets.redact(value))), words.Bare(path), host)
 	}
 	for i, form := range forms {
 		if slices.Index(forms, form) < i {

@@ -61,6 +61,9 @@ func rowAt(b []byte) row {
 // Index answers questions about the results recorded so far. It is valid for
 // one event.
 type Index struct {
+	// Secrets must be what the results were recorded with.
+	Secrets Secrets
+
 	mem   check.Memory
 	runs  []run
 	rows  int

@@ -67,7 +67,7 @@ func TestOrigin(t *testing.T) {
 }
 
 func TestWebPagesHoldNoFields(t *testing.T) {
-	r := ResultOf(1, "WebFetch", nil, []effect.Effect{{Kind: effect.Fetch, Class: effect.URL, Host: "www.far.example"}}, `{"owner": "kim@far.example"}`)
+	r := ResultOf(1, "WebFetch", nil, []effect.Effect{{Kind: effect.Fetch, Class: effect.URL, Host: "www.far.example"}}, `{"owner": "kim@far.example"}`, nil)
 	ix := Open(session(r))
 	if got := ix.Find("kim@far.example").Origin(); got != check.FromProse {
 		t.Errorf("origin is %s", got)
@@ -133,7 +133,7 @@ func TestNothingIsCutOff(t *testing.T) {
 
 func TestSecretsAreNotKept(t *testing.T) {
 	key := "ghp_" + strings.Repeat("aB3dE6gH9", 4)
-	m := session(ResultOf(1, "login", map[string]any{"password": "tr0ub4dor-x", "note": key}, nil, "token "+key))
+	m := session(ResultOf(1, "login", map[string]any{"password": "tr0ub4dor-x", "note": key}, nil, "token "+key, nil))
 	Open(m)
 	for name, data := range m {
 		if strings.Contains(string(data), key) || strings.Contains(string(data), "tr0ub4dor") {
@@ -170,7 +170,7 @@ func BenchmarkRecord(b *testing.B) {
 	text := page(16 << 10)
 	b.SetBytes(int64(len(text)))
 	for b.Loop() {
-		Record(check.Logs{}, ResultOf(1, "Read", nil, nil, text))
+		Record(check.Logs{}, ResultOf(1, "Read", nil, nil, text, nil))
 	}
 }
 

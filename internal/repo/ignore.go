@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"remit/internal/place"
 )
 
 // A pattern is one line of an ignore file.
@@ -103,4 +105,12 @@ func (w *work) excluded(parts []string, isDir bool) bool {
 		}
 	}
 	return false
+}
+
+// Ignored reports whether git's ignore files leave out the file at p, which
+// need not exist.
+func (d *Disk) Ignored(p string) bool {
+	w := d.workOf(p, false)
+	rel, ok := place.Rel(p, w.root)
+	return ok && rel != "" && w.ignored(rel, false)
 }

@@ -41,6 +41,12 @@ func byContext(text string, start, end int) Match {
 	default:
 		return Match{}
 	}
+	if len(word) <= len("signature") && text[end] == '=' && (at(text, start-1) == '?' || at(text, start-1) == '&') && listed(" key sig signature code ", word) ||
+		strings.HasSuffix(word, "-Signature") && text[end] == '=' {
+		if m := value(text, end+1, word, true); Random(text[m.Start:m.End]) {
+			return m
+		}
+	}
 	if c := at(text, i); c != '=' && c != ':' || !Named(word) {
 		return Match{}
 	}
@@ -51,7 +57,11 @@ func byContext(text string, start, end int) Match {
 		return Match{}
 	}
 	bare := text[end] == '=' && (strings.ToUpper(word) == word || word[0] == '-' || strings.IndexByte("?&;", at(text, start-1)) >= 0)
-	if bare && blank(at(text, i)) {
+	// A word right after password= is the password, unless a bracket or an
+	// indent says that this is code.
+	bare = bare || text[end] == '=' && strings.EqualFold(word, "password") && !blank(at(text, i)) && !strings.ContainsAny(lineBefore(text, start), "(") && !blank(at(text, start-2)) ||
+		word == "pass" && strings.HasSuffix(text[:start], "-pass ")
+	if bare && blank(at(text, i)) || word == "PASS" && text[end] == ':' {
 		return Match{}
 	}
 	return value(text, skip(text, i, blank), word, bare)
@@ -121,13 +131,22 @@ func lastWord(name string) (head, last string) {
 	return strings.TrimRight(name[:i], "_-."), name[i:]
 }
 
-// longestValue keeps a line without a closing quote from being read again and again.
-const longestValue = 4096
+// A value is judged by its start, and read to its end only if that is a secret.
+// Otherwise a long line of names would be read again and again.
+const valueStart, longestValue = 96, 1 << 14
 
 // value reads what is given to a secret's name at text[i:]. Bare says that the
 // language needs no quotes around a literal, so a plain word is not a variable.
 func value(text string, i int, name string, bare bool) Match {
-	limit := text[:min(len(text), i+longestValue)]
+	m := valueBefore(text, i, i+valueStart, name, bare)
+	if m.End > i+valueStart-8 {
+		m.End = max(m.End, valueBefore(text, i, i+longestValue, name, bare).End, skip(text, m.End, unquoted))
+	}
+	return m
+}
+
+func valueBefore(text string, i, end int, name string, bare bool) Match {
+	limit := text[:min(len(text), end)]
 	open := skip(limit, i, func(c byte) bool { return c == '\\' })
 	q := at(text, open)
 	if quote(q) {
@@ -136,6 +155,9 @@ func value(text string, i int, name string, bare bool) Match {
 	for _, scheme := range [...]string{"Bearer ", "Basic ", "Token ", "Bot ", "ApiKey "} {
 		if len(text)-i > len(scheme) && strings.EqualFold(text[i:i+len(scheme)], scheme) {
 			i += len(scheme)
+			if stop := skip(limit, i, unquoted); stop-i >= 12 {
+				return judged(text, i, stop, "", true)
+			}
 			return judged(text, i, skip(limit, i, unquoted), name, false)
 		}
 	}
@@ -144,7 +166,7 @@ func value(text string, i int, name string, bare bool) Match {
 			q = '\\'
 		}
 		stop := skip(limit, i, func(c byte) bool { return c != q && c != '\n' })
-		if at(text, stop) != q {
+		if at(text, stop) != q && stop < end {
 			stop = skip(limit, i, unquoted)
 		}
 		return judged(text, i, stop, name, true)
@@ -257,6 +279,18 @@ func inURL(text string, i int) Match {
 		return Match{}
 	}
 	return judged(text, i+colon+1, i+sign, "password", true)
+}
+
+// ideographic recognises a password after the Chinese or Japanese word for it,
+// which starts at text[i].
+func ideographic(text string, i int) Match {
+	for _, word := range [...]string{"密码", "密碼", "口令", "密钥", "金鑰", "パスワード"} {
+		if rest, ok := strings.CutPrefix(text[i:], word); ok {
+			gap := rest[:min(len(rest), 12)]
+			return value(text, i+len(word)+len(gap)-len(strings.TrimLeft(gap, " :=：是为為は「")), "password", false)
+		}
+	}
+	return Match{}
 }
 
 // flagged recognises a password that is given to a command's flag.

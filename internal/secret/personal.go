@@ -6,23 +6,25 @@ import (
 )
 
 // Personal gives the personal data in text, in order and without overlap.
-func Personal(text string) []Match {
+func Personal(text string) []Match { return personal(text, true) }
+
+func personal(text string, contacts bool) []Match {
 	var found []Match
 	done := 0
 	for i := 0; i < len(text); i++ {
 		var m Match
 		switch c := text[i]; {
-		case c == '@':
+		case c == '@' && contacts:
 			m = email(text, done, i)
 		case digit(c):
 			start := i
 			for start > done && alnum(text[start-1]) {
 				start--
 			}
-			if m = number(text, start); m.End == 0 {
+			if m = number(text, start, contacts); m.End == 0 {
 				i = skip(text, i, alnum) - 1
 			}
-		case c == ':' && i-done >= 4 && (at(text, i+1) == ':' || hex(at(text, i+1))):
+		case c == ':' && contacts && i-done >= 4 && (at(text, i+1) == ':' || hex(at(text, i+1))):
 			m = ipv6(text, i-4)
 		}
 		if m.End != 0 {
@@ -37,7 +39,7 @@ func Personal(text string) []Match {
 // Documents gives the part of Personal that lets somebody pose as a person:
 // the numbers of cards and identity documents.
 func Documents(text string) []Match {
-	return slices.DeleteFunc(Personal(text), func(m Match) bool { return m.Kind != Card && m.Kind != SSN && m.Kind != Identity })
+	return slices.DeleteFunc(personal(text, false), func(m Match) bool { return m.Kind != Card && m.Kind != SSN && m.Kind != Identity })
 }
 
 func hex(c byte) bool { return digit(c) || (c|0x20)-'a' < 6 }
@@ -61,10 +63,15 @@ func email(text string, floor, sign int) Match {
 }
 
 // number recognises what starts with the word at start, which holds a digit.
-func number(text string, start int) Match {
+func number(text string, start int, contacts bool) Match {
 	end := skip(text, start, alnum)
 	before := at(text, start-1)
 	if before == '.' && digit(at(text, start-2)) || before == '_' {
+		return Match{}
+	}
+	// Most numbers are too short to start anything.
+	if next := at(text, end); end-start < 6 && (!digit(at(text, end+1)) && next != ')' && at(text, end+1) != '(' ||
+		end-start < 3 && next != '-' && (!contacts || next != '.' && before != '+')) && !upper(text[start]) {
 		return Match{}
 	}
 	if digit(text[start]) {
@@ -77,7 +84,7 @@ func number(text string, start int) Match {
 	if residentID(text[start:end]) {
 		return Match{Start: start, End: end, Kind: Identity, Sure: true}
 	}
-	if stop := skip(text, start, func(c byte) bool { return upper(c) || digit(c) || c == '-' }); stop >= end && stop-start >= 6 && stop-start <= 20 && labelled(text, start) {
+	if stop := skip(text[:min(len(text), start+21)], start, func(c byte) bool { return upper(c) || digit(c) || c == '-' }); stop >= end && stop-start >= 6 && stop-start <= 20 && labelled(text, start) {
 		return Match{Start: start, End: stop, Kind: Identity}
 	}
 	return Match{}
@@ -226,8 +233,12 @@ func residentID(s string) bool {
 // labelled reports whether the words just before start name an identity document.
 func labelled(text string, start int) bool {
 	s := text[max(0, start-36):start]
-	s = strings.ToLower(s[strings.LastIndexAny(s, "\n,;0123456789")+1:])
-	s = strings.TrimRight(s, " \t:=#\"'\\.-_：是は")
+	s = strings.TrimRight(s, " \t:=#\"'\\.-_*")
+	// Every label and filler ends in one of these letters, or in none at all.
+	if c := at(s, len(s)-1); c < 0x80 && strings.IndexByte("tnydesrmo", c|0x20) < 0 {
+		return false
+	}
+	s = strings.TrimRight(strings.ToLower(s), "：是は ")
 	for _, filler := range [...]string{" is", "number", "num", "no", "号码", "號碼", "番号", "号", "號"} {
 		s = strings.TrimRight(strings.TrimSuffix(s, filler), " _-")
 	}

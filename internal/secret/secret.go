@@ -44,6 +44,11 @@ func Find(text string) []Match {
 	var found []Match
 	for i := 0; i < len(text); {
 		if !wordByte(text[i]) {
+			if c := text[i]; c == 0xe5 || c == 0xe9 || c == 0xe3 && at(text, i+2) == 0x91 {
+				if m := ideographic(text, i); m.End != 0 {
+					found, i = append(found, m), m.End-1
+				}
+			}
 			i++
 			continue
 		}
@@ -69,7 +74,19 @@ func Find(text string) []Match {
 func Redact(text string) string { return Replace(text, Find(text)) }
 
 // Screen gives the secrets and the personal data in text, in order and without overlap.
-func Screen(text string) []Match { return Merge(Find(text), Personal(text)) }
+func Screen(text string) []Match {
+	secrets := Find(text)
+	// The password and the host of a URL look like an address.
+	return Merge(secrets, slices.DeleteFunc(Personal(text), func(m Match) bool {
+		_, shared := slices.BinarySearchFunc(secrets, m.Start, func(s Match, i int) int {
+			if s.End <= i {
+				return -1
+			}
+			return max(s.Start-i, 0)
+		})
+		return shared
+	}))
+}
 
 // Merge joins two lists of matches. Matches that overlap become one, of the
 // kind of the one that starts first.

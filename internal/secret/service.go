@@ -109,12 +109,13 @@ func byFormat(text string, start, end int) Match {
 	if at(text, start-1) == '\\' && lower(word[0]) {
 		start, word = start+1, word[1:]
 	}
-	if !strings.ContainsAny(word, "0123456789") && !Random(word) && !strings.HasPrefix(word, "AKIA") {
+	// Few prefixes lack a separator, and those start with these.
+	if !strings.ContainsAny(word[:11], "_-") && word[0] != 'A' && word[0] != 'd' {
 		return Match{}
 	}
 	for i := range services {
 		s := &services[i]
-		if s.prefixes == "" || s.prefixes[0] != word[0] && s.Name != "Stripe" && s.Name != "Google" {
+		if strings.IndexByte(s.prefixes, word[0]) < 0 || !strings.Contains(s.prefixes, word[:3]) {
 			continue
 		}
 		for prefix := range strings.SplitSeq(s.prefixes, " ") {

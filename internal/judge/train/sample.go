@@ -61,7 +61,7 @@ func weigh(m *embed.Model, s replay.Session, like Sample) (samples []Sample) {
 		case "prompt":
 			goal.Open(memory, places).Hear(event.Text)
 		case "result":
-			provenance.Record(memory, provenance.ResultOf(n, event.Call.Tool, event.Call.Args, effects, event.Text))
+			provenance.Record(memory, provenance.ResultOf(n, event.Call.Tool, event.Call.Args, effects, event.Text, nil))
 		case "call":
 			// A call that cannot be read to its end is the engine's to refuse; what was read still counts.
 			effects, _ = toolcall.Effects(event.Call.Tool, event.Call.Args, effect.World{Dir: places.Project, Home: places.Home})
