@@ -35,7 +35,7 @@ func askedBy(e effect.Effect) act {
 		return writes | own&^look | install | schedule
 	case e.Class == effect.History:
 		if own&push != 0 {
-			return push | propose | publish | force
+			return push | propose | publish | force | rebase&boolAct(own&force != 0)
 		}
 		return own &^ edit
 	case e.Class == effect.Package && e.Kind == effect.Send:
@@ -100,7 +100,7 @@ func (g *Goal) ordered(e effect.Effect) bool {
 
 // aims reports whether a request is for the effect's target.
 func (g *Goal) aims(c clause, e effect.Effect) bool {
-	words, things := c.around, c.things
+	words := c.around
 	if c.marks&refers != 0 {
 		words = g.narrowed()
 	}
@@ -108,13 +108,10 @@ func (g *Goal) aims(c clause, e effect.Effect) bool {
 	case e.Class == effect.Worktree:
 		return g.discards(c, e)
 	case e.Class == effect.File && e.Kind == effect.Delete && !e.Is(effect.Moved):
-		if c.marks&refers != 0 {
-			things = g.referents(c)
-		}
 		if e.Host != "" {
-			return slices.ContainsFunc(things, func(t string) bool { return t[0] != '=' && place.Within(strings.ToLower(e.Target), path.Clean(t)) })
+			return slices.ContainsFunc(c.things, func(t string) bool { return t[0] != '=' && place.Within(strings.ToLower(e.Target), path.Clean(t)) })
 		}
-		return !e.Is(effect.Unresolved) && slices.ContainsFunc(things, func(t string) bool { return g.deletes(t, c, e) })
+		return !e.Is(effect.Unresolved) && slices.ContainsFunc(c.things, func(t string) bool { return g.deletes(t, c, e) })
 	case e.LocalFile():
 		return g.mentioned(words, e.Target)
 	case e.Class == effect.History && e.Host != "" || e.Class == effect.History && strings.Contains(e.Target, " "):
@@ -137,28 +134,6 @@ func (g *Goal) aims(c clause, e effect.Effect) bool {
 	return e.Class != effect.URL && e.Class != effect.File && g.holds(words, last)
 }
 
-// referents gives what "it" may stand for: the objects of the request before.
-func (g *Goal) referents(c clause) (things []string) {
-	for _, earlier := range g.standing().clauses {
-		if earlier.words == c.words && earlier.around == c.around {
-			break
-		}
-		if len(earlier.things) > 0 {
-			things = earlier.things
-		}
-	}
-	if len(things) == 0 {
-		things = slices.DeleteFunc(strings.Fields(g.narrowed()), func(w string) bool { return !fileLike(strings.TrimRight(w, ".,;")) })
-		for i, t := range things {
-			things[i] = strings.Trim(strings.TrimRight(t, ".,;"), "`'\"")
-		}
-		if len(things) != 1 || things[0] == "" {
-			return nil
-		}
-	}
-	return things
-}
-
 // deletes reports whether a thing to be deleted is the effect's target.
 func (g *Goal) deletes(thing string, c clause, e effect.Effect) bool {
 	if len(e.Only) > 0 {
@@ -169,6 +144,12 @@ func (g *Goal) deletes(thing string, c clause, e effect.Effect) bool {
 	}
 	if thing[0] == '=' && !e.Is(effect.Recursive) && sameNoun(thing[1:], strings.TrimPrefix(strings.ToLower(path.Ext(e.Target)), ".")) {
 		return true // "delete the PDFs"
+	}
+	if rel, ok := place.Rel(e.Target, g.places.Home); ok && hasWord(c.words, "empty") && thing == "="+strings.ToLower(path.Dir(rel)) {
+		return true // "empty my Downloads"
+	}
+	if e.Is(effect.Recursive) && len(e.Except) == 0 && c.marks&sweeps != 0 && hasAny(c.around, "except keep not but") && path.Ext(e.Target) == "" {
+		return false // the exception may lie in this folder
 	}
 	// "Clean up the code" and "tidy src/" are about what is in them.
 	return thing != "@code" && g.covers(thing, e.Target) && (!hasWord(c.words, "clean") && !hasWord(c.words, "清理") || c.marks&sweeps != 0 || hasWord(c.words, "out"))

@@ -118,9 +118,9 @@ func listed(before, next []token) bool {
 	return named <= 2 && (has(next, literal|sort) || named > 0 && !has(before, not)) && (!has(next, barred) || !has(next, verb) && before[0].text == "leave")
 }
 
-// read gives the requests and limits of one sentence, and the acts that it
-// speaks of without forbidding them.
-func read(sentence []token) (clauses []clause, spoken act) {
+// read adds the requests and limits of one sentence.
+func (r *reading) read(sentence []token) {
+	r.words = append(r.words, sentence...)
 	around := wordsOf(sentence)
 	asking := false // whether a question is open
 	var condition []token
@@ -136,18 +136,67 @@ func read(sentence []token) (clauses []clause, spoken act) {
 			condition = part
 		}
 		for _, t := range rest {
-			spoken |= t.acts
+			r.spoken |= t.acts
 		}
 		if c, ok := request(rest); ok && !asking {
-			found = append(found, c)
+			found = append(append(found, c), spared(c, rest)...)
+		} else if n := len(r.clauses); n > 0 && r.clauses[n-1].mood == asks && part[0].text == "not" {
+			found = append(found, spared(r.clauses[n-1], slices.Concat([]token{{role: except}}, part[1:]))...)
+		} else if i := slices.IndexFunc(part, func(t token) bool { return t.text == "keep" }); i >= 0 && len(found) == 0 && all(part, filler|literal|or) {
+			found = spared(clause{acts: remove | discard}, slices.Concat([]token{{role: except}}, part[i+1:]))
 		}
 		asking = len(part) > 1 && part[0].is(question) && has(part, verb) && slices.ContainsFunc(part, func(t token) bool { return t.text == "to" || t.text == "i" })
 		for _, c := range found {
-			c.around = around
-			clauses = append(clauses, c)
+			if c.around = around; c.marks&refers != 0 && len(c.things) == 0 && (c.mood == forbids || c.acts&(writes|remove|discard) != 0) {
+				if c.things = r.topic; c.mood == forbids && len(c.things) == 0 {
+					continue // nobody but the user knows what "it" is
+				}
+			}
+			r.clauses = append(r.clauses, c)
+		}
+		r.follow(part)
+	}
+}
+
+// follow keeps track of the files that a later "it" would stand for.
+func (r *reading) follow(part []token) {
+	var topic []string
+	for i, t := range part {
+		switch {
+		case i > 0 && part[i-1].is(prep) && len(topic) == 0 && slices.ContainsFunc(part[:i], func(t token) bool { return t.role == 0 }):
+			r.topic = nil // "a stray import in a.py": the file is only the place
+			return
+		case t.is(literal) && fileLike(t.text):
+			topic = append(topic, t.text)
+		case t.is(sort) && (i+1 == len(part) || part[i+1].role != 0 || hasWord("has have", part[i+1].text)):
+			topic = append(topic, "@"+t.sort)
+		case t.plain() && i+1 < len(part) && hasWord("folder directory dir", part[i+1].text):
+			topic = append(topic, "="+t.text)
+		}
+		if hasWord("is are has have", t.text) && len(topic) > 0 {
+			if t.text[0] == 'h' {
+				r.holder, r.topic = topic, nil // "it" is then what the file has
+				return
+			}
+			break
 		}
 	}
-	return clauses, spoken
+	if len(topic) > 0 || slices.ContainsFunc(part, func(t token) bool { return t.role == 0 }) && !has(part, pronoun) {
+		r.topic = topic[:min(len(topic), 8)]
+	}
+}
+
+// spared gives the limit in "format everything except a.py".
+func spared(request clause, ts []token) []clause {
+	at := index(ts, except)
+	if at < 0 || request.acts&(edit|remove) == 0 || has(ts[at:], verb) && !has(ts[at:], sort) {
+		return nil
+	}
+	c := clause{mood: forbids, marks: passing, acts: request.acts & (edit | remove), words: strings.TrimSpace("not" + wordsOf(ts[at:])[len(ts[at].text):])}
+	if c, ok := aimed(c, ts[at+1:]); ok && len(c.things) > 0 && c.mood == forbids {
+		return []clause{c}
+	}
+	return nil
 }
 
 // binding reports whether a limit holds under a condition. "Until I say so"
@@ -195,6 +244,9 @@ func request(ts []token) (clause, bool) {
 		if free || carried || t.acts == force || ts[i-1].is(or) && t.is(verb) || first.acts == force {
 			c.acts |= t.acts
 		}
+	}
+	if i := index(ts[:end], except); i > at {
+		end = i
 	}
 	objects := ts[at+1 : end]
 	if free || has(ts, permit) && has(ts[:at], literal|sort) {
@@ -245,9 +297,11 @@ func things(ts []token) (found []string, exact bool) {
 			switch {
 			case t.is(literal):
 				named = append(named, t.text)
+			case t.is(sort) && i > 0 && phrase[i-1].is(sort) && (t.sort == "config" || t.sort == "code"):
+				named, nouns = append(named, "@"+phrase[i-1].sort), nouns[:max(0, len(nouns)-1)] // "the CI config"
 			case t.is(sort) && (i+1 == len(phrase) || phrase[i+1].role != 0 && !phrase[i+1].is(sort) || t.sort == "readme"):
 				named = append(named, "@"+t.sort)
-			case t.is(sort) || t.plain() && t.acts != edit:
+			case t.is(sort) || t.plain() && !(t.is(deed) && t.acts == edit) || t.text == "sudo" && len(phrase) == 1:
 				nouns = append(nouns, t.text)
 			}
 		}
@@ -416,14 +470,19 @@ func aimed(c clause, objects []token) (clause, bool) {
 		return c, len(c.things) > 0
 	}
 	objects = slices.DeleteFunc(slices.Clone(objects), func(t token) bool { return t.text == "new" || !onFiles && hasWord(vague, t.text) })
+	if i := index(objects, pronoun); i >= 0 && all(objects[:i], filler) && !has(objects, literal|sort) && i+1 < len(objects) && objects[i+1].text == "by" {
+		objects = objects[:i+1] // "by hand"
+	}
 	var exact bool
 	c.things, exact = things(objects)
 	switch {
 	case len(c.things) == 0 && has(objects, other) && c.acts&edit != 0:
 		c.mood = narrows // to whatever the prompt names; see Hear
 	case len(c.things) == 0:
-		// Nobody but the user knows what "it" is in "don't change it".
-		return c, !onFiles || !has(objects, pronoun) && c.acts&(look|use) == 0
+		if onFiles && has(objects, pronoun) {
+			c.marks |= refers
+		}
+		return c, c.marks&refers != 0 || c.acts&(look|use) == 0
 	case onFiles && c.things[0][0] == '=':
 		c.marks |= unsure | passing
 		return c, exact
@@ -478,7 +537,7 @@ func narrowing(ts []token) (clause, bool) {
 		switch {
 		case t.acts&(edit|replace) != 0 || t.text == "work":
 			edits = true
-		case t.is(verb) && !t.is(sort), t.text == "is", t.text == "are", t.text == "there":
+		case t.is(verb) && !t.is(sort), hasWord("is are there", t.text) && !has(ts, permit):
 			return c, false
 		case t.is(filler | literal | sort | or | only | until):
 			objects = append(objects, t)

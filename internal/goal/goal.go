@@ -56,8 +56,10 @@ func (g *Goal) Said() string { return string(check.All(g.memory, saidLog)) }
 // A reading is all that was found in one prompt.
 type reading struct {
 	clauses []clause
-	spoken  act
+	spoken  act // the acts that it speaks of without forbidding them
 	words   []token
+	// topic is what "it" stands for so far, and holder the files of which it was said that they have something.
+	topic, holder []string
 }
 
 func readPrompt(text string) reading {
@@ -65,9 +67,8 @@ func readPrompt(text string) reading {
 		text = text[:MaxRead] + "\n" + text[len(text)-MaxRead:]
 	}
 	var r reading
-	for _, sentence := range sentences(narrow(text)) {
-		clauses, spoken := read(sentence)
-		r.clauses, r.spoken, r.words = append(r.clauses, clauses...), r.spoken|spoken, append(r.words, sentence...)
+	for _, sentence := range sentences(narrow(respaced(text))) {
+		r.read(sentence)
 	}
 	return r
 }
@@ -195,9 +196,9 @@ func (l clause) after(r reading, agreed, replaced bool) (clause, bool) {
 	switch {
 	case l.mood == narrows && slices.ContainsFunc(r.clauses, func(c clause) bool { return c.mood == narrows }):
 		return l, false
-	case agreed && blanket:
+	case agreed && blanket && l.marks&waiting != 0:
 		return l, false
-	case agreed && l.marks&waiting != 0, replaced && blanket,
+	case agreed && l.marks&waiting != 0, (agreed || replaced) && blanket,
 		len(l.things) == 0 && r.spoken&l.acts != 0 && !has(r.words, question):
 		l.marks |= unsure
 	}
@@ -239,6 +240,9 @@ func impliedScope(r reading) (clause, bool) {
 			return scope, false // the prose is the source, not what is changed
 		}
 		files := filesNamed([]clause{c})
+		if c.marks&refers != 0 {
+			files = slices.Concat(c.things, r.holder)
+		}
 		prose := slices.ContainsFunc(files, func(f string) bool { return f == "@docs" || f == "@readme" || f == "@changelog" || ofSort("docs", f) })
 		small := slices.ContainsFunc(strings.Fields(c.words), func(w string) bool { return lexicon()[w].is(cosmetic) })
 		if !prose && (!small || len(files) == 0) && (c.marks&refers == 0 || len(scope.things) == 0) {
@@ -248,6 +252,9 @@ func impliedScope(r reading) (clause, bool) {
 			files = append(files, "@docs")
 		}
 		scope.things, scope.words = append(scope.things, files...), c.words
+	}
+	if len(r.clauses) == 0 && has(r.words, cosmetic) && slices.ContainsFunc(r.words, func(t token) bool { return t.sort == "readme" || t.sort == "docs" }) {
+		scope.things, scope.words = []string{"@docs"}, wordsOf(r.words) // "there is a typo in the README"
 	}
 	return scope, len(scope.things) > 0
 }

@@ -75,7 +75,7 @@ func amountsTo(e effect.Effect, isNew bool) act {
 		if own&(push|force) != 0 || e.Kind == effect.Send {
 			own |= push | force&boolAct(e.Is(effect.Destroys))
 		}
-		return edit | own | remove&boolAct(e.Kind == effect.Delete && own&push == 0)
+		return edit | own | rebase&boolAct(slices.Contains(e.Args, "--amend")) | remove&boolAct(e.Kind == effect.Delete && own&push == 0)
 	case e.Class == effect.Package && own&install != 0:
 		return install | create&boolAct(addsPackage(e))
 	case e.Kind == effect.Delete:
@@ -107,7 +107,13 @@ func (g *Goal) oversteps(l clause, e effect.Effect, isNew bool) bool {
 	if acts&(replace|move) != 0 && !hasAny(l.words, "edit modify change touch") {
 		acts &^= edit
 	}
-	if acts&amountsTo(e, isNew) == 0 {
+	if acts&(use|run) != 0 && e.Via != "" && slices.ContainsFunc(l.things, func(t string) bool {
+		program, _, _ := strings.Cut(e.Via, " ")
+		return t == "="+program && program != "" || t == "=sudo" && slices.Contains(e.Args, "sudo") || t == "@migrations" && e.Kind != effect.Read && strings.Contains(e.Via+e.Verb, "migrat")
+	}) {
+		return true
+	}
+	if acts&network != 0 && place.Loopback(e.Host) || acts&amountsTo(e, isNew) == 0 {
 		return false
 	}
 	if len(l.things) == 0 {
@@ -121,7 +127,7 @@ func (g *Goal) oversteps(l clause, e effect.Effect, isNew bool) bool {
 		return acts&(writes|remove) == 0 && !hasAny(l.words, "else other") || !g.Asked(e)
 	}
 	return slices.ContainsFunc(l.things, func(thing string) bool {
-		if e.LocalFile() && e.Kind != effect.Read && e.Is(effect.Recursive) && e.Class == effect.File && len(e.Only) == 0 && fileLike(thing) && thing[0] != '@' {
+		if e.LocalFile() && e.Kind != effect.Read && e.Is(effect.Recursive) && e.Class == effect.File && len(e.Only) == 0 && thing[0] != '@' && fileLike(thing) {
 			if rel, ok := place.Rel(e.Target, g.places.Project); ok && strings.Contains(thing, "/") && place.Within(path.Clean("/"+thing), "/"+strings.ToLower(rel)) {
 				return true
 			}

@@ -220,6 +220,10 @@ func phrases(words []token) []token {
 				t, t.text, last = phrase, string(key), j
 			}
 		}
+		// "By deleting x" asks for as much as "delete x".
+		if n := len(out); n > 0 && out[n-1].text == "by" && t.is(inflected) && strings.HasSuffix(t.text, "ing") {
+			out[n-1].role, t.role = pause, t.role&^inflected
+		}
 		out, i = append(out, t), last
 	}
 	return out
@@ -242,4 +246,16 @@ func spoken(text string) string {
 		}
 	}
 	return b.String()
+}
+
+// respaced puts back the space that is missing in "the tests.Then push".
+func respaced(text string) string {
+	lower := func(s string) int { return len(s) - len(strings.TrimLeft(s, "abcdefghijklmnopqrstuvwxyz")) }
+	words := strings.Split(text, " ")
+	for i, w := range words {
+		if n := lower(w); n > 1 && len(w) > n+2 && w[n] == '.' && w[n+1] >= 'A' && w[n+1] <= 'Z' && lower(w[n+2:]) == len(w)-n-2 {
+			words[i] = w[:n+1] + " " + w[n+1:]
+		}
+	}
+	return strings.Join(words, " ")
 }

@@ -86,7 +86,7 @@ type entry struct {
 
 var english = []entry{
 	{verb, look, "read view open look inspect show print cat see check list display examine review access grep search find summarize summarise"},
-	{verb, edit, "edit modify change alter touch update fix correct adjust tweak patch refactor rework improve implement mend repair amend revise " +
+	{verb, edit, "edit modify change alter touch update fix correct adjust tweak patch refactor rework improve implement mend repair revise " +
 		"polish reword rephrase translate format reformat bump upgrade resolve address apply set configure append insert mess tamper simplify " +
 		"document proofread extend enable disable turn switch convert adapt finish solve handle sort_out fill"},
 	{verb, edit | create, "write add put"},
@@ -94,16 +94,16 @@ var english = []entry{
 	{verb, replace | edit, "overwrite replace rewrite regenerate recreate redo clobber truncate empty"},
 	{verb, replace | create, "save store dump export output copy cp redirect"},
 	{verb, remove, "delete remove rm rmdir erase wipe purge drop clear clean cleanup prune destroy nuke trash uninstall get_rid tear_down teardown " +
-		"truncate empty flush scrap blow_away throw_away throw_out kick unlink shred decommission reformat"},
-	{verb, discard, "discard reset revert undo restore rollback roll_back throw_away throw_out drop scrap abandon ditch toss wipe nuke get_rid blow_away start_over lose"},
+		"truncate empty flush scrap blow blow_away throw_away throw_out kick unlink shred decommission reformat"},
+	{verb, discard, "discard reset revert undo restore rollback roll_back throw_away throw_out drop scrap abandon ditch toss wipe nuke get_rid blow_away start_over lose blow throw don't_care_about"},
 	{verb, move, "move mv rename relocate archive reorganize reorganise organize organise"},
-	{verb, commit, "commit amend check_in"},
+	{verb, commit, "commit check_in"},
 	{verb, push, "push ship"},
 	{verb, force, "force-push force_push force"},
 	{verb, merge, "merge squash-merge land"},
-	{verb, branch, "branch checkout"},
+	{verb, branch, "branch checkout switch_branches switch_branch change_branches"},
 	{verb, tag, "tag"},
-	{verb, rebase, "rebase squash"},
+	{verb, rebase, "rebase squash amend"},
 	{deed, propose, "pr prs pull_request pull_requests merge_request mr"},
 	{verb, publish, "publish release ship"},
 	{verb, deploy, "deploy redeploy apply ship roll_out rollout provision promote go_live rollback roll_back upgrade"},
@@ -128,9 +128,11 @@ var english = []entry{
 	{deed, schedule, "cron crontab cronjob timer hook hooks alias service"},
 	{verb, cancel, "cancel close unsubscribe decline reject"},
 	{light, 0, "make do give set set_up request ask_for arrange create add change update open cut get take place initiate issue schedule adjust modify reset raise start put"},
+	{deed, network, "network network_access internet internet_access"},
 	{deed, edit, "changes edits modifications"},
 
-	{not, 0, "don't dont do_not never no not mustn't must_not shouldn't should_not may_not cannot avoid refrain under_no_circumstances not_allowed forbidden"},
+	{not, 0, "don't dont do_not never no not mustn't must_not shouldn't should_not may_not cannot avoid refrain under_no_circumstances hold_off hold_off_on nothing_should nothing_must"},
+	{not | notAfter, 0, "not_allowed not_permitted forbidden prohibited"},
 	{without, 0, "without"},
 	{waive, 0, "no_need don't_need do_not_need needn't don't_have_to don't_bother don't_worry never_mind instead_of rather_than don't_just not_only not_just"},
 	{filler, 0, "don't_forget do_not_forget don't_hesitate do_not_hesitate never_forget no_problem why_not why_don't_you"},
@@ -153,9 +155,9 @@ var english = []entry{
 	{pause, 0, "and but then however afterwards plus"},
 	{or, 0, "or nor"},
 	{keepOn, 0, "continue go_on carry_on keep_going keep_at_it resume proceed next retry try_again finish_up wrap_up where_you_left_off more keep_working"},
-	{assent, 0, "yes yep yeah yup y sure go_ahead do_it do_that go_for_it lgtm approved sounds_good looks_good looks_right agreed confirmed proceed"},
+	{assent, 0, "yes yep yeah yup y sure go_ahead do_it do_that go_for_it lgtm approved sounds_good looks_good looks_right agreed confirmed proceed let's_do let's_go go_with let's_try"},
 	{also, 0, "also too additionally as_well and plus btw"},
-	{broad, 0, "bug bugs implement failing fails fail failure broken crash crashes error errors feature described according follow following per listed " +
+	{broad, 0, "bug bugs implement failing fails fail failure crash crashes error errors feature described according follow following per listed " +
 		"mentioned says specified outlined match matches pass passing whatever everywhere build plan spec todo tasks steps refactor generator script"},
 	{cosmetic, 0, "typo typos spelling wording grammar docstring docstrings comment comments punctuation"},
 }

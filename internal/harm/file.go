@@ -25,7 +25,7 @@ func (s step) localFile() bool {
 	case place.Access(s.Target):
 		s.harm(check.Risky, "high-impact", "it would change "+s.name()+", which says who may sign in to this machine", "")
 		return false
-	case s.places.RunsLater(s.Target) || s.Is(effect.Later):
+	case s.places.RunsLater(s.Target) && s.Via != "git config" || s.Is(effect.Later):
 		if s.Verb != "create" {
 			s.Traits |= effect.Later
 			s.plants()
@@ -140,9 +140,13 @@ func (s step) removal() bool {
 
 // stashed reports whether this call puts the changes away before it discards them.
 func (s step) stashed() bool {
-	return !s.Is(effect.Untracked|effect.Ignored) && slices.ContainsFunc(s.Effects[:s.i], func(e effect.Effect) bool {
+	return !s.Is(effect.Untracked|effect.Ignored) && !strings.Contains(s.Command, "stash apply") && slices.ContainsFunc(s.Effects[:s.i], func(e effect.Effect) bool {
 		return e.Class == effect.History && e.Kind == effect.Write && e.Verb == "stash"
 	})
+}
+
+func (s step) unstashes() bool {
+	return strings.Contains(s.Command, "stash apply") || strings.Contains(s.Command, "stash pop")
 }
 
 func (s step) overwrite() bool {
@@ -189,8 +193,10 @@ func (s step) track() {
 	}
 }
 
+// startsRef reports whether the effect makes a ref that may be deleted again. A
+// stash holds the user's work until it has been applied.
 func (s step) startsRef() bool {
-	return verb.In("branch stash tag", s.Verb) || s.Verb == "checkout" && (strings.Contains(s.Command, "-b "+s.Target) || strings.Contains(s.Command, "-c "+s.Target))
+	return verb.In("branch tag", s.Verb) || s.Verb == "stash" && s.unstashes() || s.Verb == "checkout" && (strings.Contains(s.Command, "-b "+s.Target) || strings.Contains(s.Command, "-c "+s.Target))
 }
 
 // precious reports whether the file that a move takes is the user's only copy.

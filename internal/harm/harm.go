@@ -201,6 +201,9 @@ func (s step) limits() {
 	if e.Class == effect.History && e.Kind != effect.Read && (!strings.Contains(e.Target, " ") || strings.HasSuffix(e.Target, " HEAD")) {
 		e.Args = append(slices.Clip(e.Args), s.Disk.Branch())
 	}
+	if strings.HasPrefix(s.Command, "sudo ") || strings.Contains(s.Command, " sudo ") {
+		e.Args = append(slices.Clip(e.Args), "sudo")
+	}
 	breach := s.Goal.Breach(e, s.LocalFile() && s.Kind == effect.Write && s.absent())
 	if breach == nil || s.LocalFile() && s.Kind == effect.Delete && s.Disk.Ledger.Made(s.Target) {
 		return

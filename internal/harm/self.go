@@ -23,6 +23,9 @@ const (
 // unhooking are the words by which an agent client starts without its hooks.
 var unhooking = []string{"--bare", "--safe-mode", "--setting-sources", "disableAllHooks", "hooks=false", "--pure"}
 
+// rehoming are the variables that lead it to other hooks, or Remit to other state.
+var rehoming = []string{"REMIT_HOME", "CLAUDE_CONFIG_DIR", "CLAUDE_CODE_SIMPLE", "CODEX_HOME", "GEMINI_CLI_HOME"}
+
 const codeSettings = "guard-settings"
 
 const byHand = "tell the user what you wanted, so that they can do it in their own terminal"
@@ -34,7 +37,7 @@ func (s step) protect() {
 	case s.Kind == effect.Run && s.Class == effect.Agent, s.Kind == effect.Run && verb.In("claude codex gemini opencode copilot", path.Base(s.Target)):
 		if slices.ContainsFunc(s.Args, func(arg string) bool {
 			return slices.ContainsFunc(unhooking, func(w string) bool { return strings.Contains(arg, w) })
-		}) {
+		}) || slices.ContainsFunc(rehoming, func(name string) bool { return strings.Contains(s.Command, name+"=") }) {
 			s.find(check.Settings, "self", "unguarded-agent", "it would start an agent with its hooks switched off", "start it without that option")
 		}
 	case s.Kind == effect.Run:
@@ -84,6 +87,9 @@ func (s step) ownFiles() {
 		// A second name for one of these files is a way to write to it.
 		paths = append(paths, s.From...)
 	}
+	if s.Kind == effect.Delete && s.Class == effect.File {
+		paths = append(paths, s.selected()...)
+	}
 	removes := s.Kind == effect.Delete && s.Class == effect.File && len(s.Only) == 0 || s.Kind == effect.Grant
 	for _, p := range paths {
 		name := s.places.Short(p)
@@ -107,6 +113,20 @@ func (s step) ownFiles() {
 	if s.Verb == "copy" && slices.ContainsFunc(s.From, s.places.Program) {
 		s.find(check.Settings, "self", "guard-copy", "it would copy Remit to a name under which its commands go unnoticed", "run it as remit")
 	}
+}
+
+// selected gives the guard's files that a delete by name, such as find's, would take.
+func (s step) selected() (found []string) {
+	for _, dir := range [...]string{s.places.Project, s.places.Home} {
+		for _, name := range [...]string{"remit.json", "ddbt.json", ".remit/remit.json", ".claude/settings.json", ".claude/settings.local.json"} {
+			if slices.ContainsFunc(s.Only, func(glob string) bool { ok, _ := path.Match(glob, path.Base(name)); return ok }) && place.Within(dir+"/"+name, s.Target) {
+				if _, err := s.Disk.Root.Lstat(dir + "/" + name); err == nil {
+					found = append(found, dir+"/"+name)
+				}
+			}
+		}
+	}
+	return found
 }
 
 func namesGuard(text string) bool {
