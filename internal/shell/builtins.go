@@ -30,7 +30,14 @@ func (c *call) cd() {
 		dir = c.lookup("HOME")
 	}
 	c.bind("OLDPWD", variable{values: []value{lit(c.dir)}})
+	from := c.dir
 	c.chdir(dir)
+	// A cd that fails leaves the next command where the shell was. Any earlier effect may have made the folder.
+	if c.before = ""; len(c.effects) == 0 && c.stored == 0 && c.world.List != nil && c.host == "" && known(c.dir) {
+		if _, ok := c.world.List(c.dir); !ok {
+			c.before = from
+		}
+	}
 }
 
 func (c *call) pwd() { c.out = lit(c.dir + "\n") }
@@ -149,7 +156,9 @@ func (c *call) setOptions() {
 		return
 	}
 	c.out = value{}
-	if o := getopt(c.args, "-o", leading); o.dashes == 0 || len(o.args) > 0 && o.args[0].s != "" && o.args[0].s[0] != '+' {
+	o := getopt(c.args, "-o", leading)
+	c.nounset = c.maybe == 0 && (o.has("-u") || o.get("-o").s == "nounset" || c.nounset && !strings.HasPrefix(c.args[0].s, "+"))
+	if o.dashes == 0 || len(o.args) > 0 && o.args[0].s != "" && o.args[0].s[0] != '+' {
 		c.params = append([]value{c.param(0)}, o.args...)
 		c.doubtParams()
 	}

@@ -63,7 +63,7 @@ func (c *call) runIn(dir value, argv []value) {
 
 // shell reads code in a shell of its own.
 func (c *call) shell(code value, params ...value) {
-	if code.source != "" && !strings.Contains(strings.Trim(code.s, holes+" \n"), " ") {
+	if code.source != "" && code.blank() {
 		c.runFetched(code.source)
 		return
 	}
@@ -182,7 +182,12 @@ func (c *call) touch(f value, e effect.Effect) (paths []string) {
 	} else if c.stored > 0 && !known(p) && strings.IndexByte(holes, p[0]) >= 0 {
 		return nil // a stored script works out its own paths, which says nothing against it
 	}
-	if p = c.abs(p); stream(p) && e.Kind != effect.Delete {
+	if before := c.before; before != "" && e.Kind == effect.Delete && !absolute(p) && (f.glob || p == ".") {
+		c.before = ""
+		c.touch(f.with(path.Join(before, p)), e)
+		c.before = before
+	}
+	if p = c.follow(c.abs(p), e.Kind != effect.Delete || strings.HasSuffix(p, "/")); stream(p) && e.Kind != effect.Delete {
 		return nil
 	}
 	if f.glob || !known(p) {
@@ -212,6 +217,16 @@ func (c *call) touch(f value, e effect.Effect) (paths []string) {
 		return nil
 	}
 	return []string{shown(p)}
+}
+
+// follow resolves the links that this call made, the last name only if asked to.
+func (r *reader) follow(p string, last bool) string {
+	for dir := p; len(r.links) > 0 && len(dir) > 1 && r.spend(len(dir)); dir = path.Dir(dir) {
+		if to, ok := r.links[dir]; ok && (last || dir != p) {
+			return to + p[len(dir):]
+		}
+	}
+	return p
 }
 
 // read records a read and gives what would be read.
@@ -286,10 +301,10 @@ func (c *call) write(f, data value, traits effect.Trait) {
 	if traits&effect.Keeps != 0 {
 		if old, ok := c.files[c.key(f.s)]; ok {
 			data = concat(old, data)
-		} else if strings.TrimSpace(data.s) == "" || data.s == computed && data.source == "" {
+		} else if data.blank() && data.source == "" && data.from == nil {
 			return // what is on disk still says the most
 		} else {
-			data = concat(lit(c.onDisk(f)+"\n"), data)
+			data = concat(lit(c.onDisk(f)), data)
 		}
 	}
 	c.spend(len(data.s))

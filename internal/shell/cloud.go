@@ -57,7 +57,7 @@ func (c *call) cloud() {
 		switch file, ok := strings.CutPrefix(strings.Replace(f.val.s, "fileb://", "file://", 1), "file://"); {
 		case ok || in("--body --file --data-file", f.name):
 			data.taint(c.read(f.val.with(file), 0))
-		case hasSuffix(f.name, "name id ids identifier bucket -n -a app") || in("-g --resource-group --member --profile --project", f.name):
+		case hasSuffix(f.name, "name id ids identifier bucket -n -a app") || in("-g --resource-group --member", f.name):
 			named = append(named[:len(named):len(named)], f.val)
 		}
 		data.taint(f.val)
@@ -73,7 +73,7 @@ func (c *call) cloud() {
 		c.secret(e.Target)
 		return
 	case reads || m.Family == "login" || about("config configure kubeconfig context link init dev local emulator gen types completion") && c.name != "heroku" ||
-		c.name == "supabase" && !o.has("--linked --db-url") && !about("push deploy delete reset secrets") || in("build test install export", m.Word) || first == "run" && at == 0:
+		c.name == "supabase" && !o.has("--linked --db-url") && !about("push deploy delete reset secrets") || in("build test install export", m.Word) || first == "run" && at == 0 || first == "account" && m.Word == "set":
 		e.Kind, e.Traits, e.Verb = effect.Read, 0, cmp.Or(m.Word, "read")
 	case about(verb.Access) || m.Kind == effect.Grant || about("public") && about("block"):
 		e.Kind = effect.Grant

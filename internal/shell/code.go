@@ -254,6 +254,11 @@ func (s *snippet) expression(keywords bool) object {
 	}
 	name, start := target(), s.pos
 	left := s.term()
+	names := []string{name}
+	for looping && s.lang == "python" && s.accept(",") {
+		names = append(names, s.peek().Text)
+		s.pos++
+	}
 	for s.spend(8 + len(left.s)/16) {
 		t := s.peek()
 		if t.Kind == lex.End || closes(t) || t.Kind == lex.Punct && t.Text == "," {
@@ -268,6 +273,11 @@ func (s *snippet) expression(keywords bool) object {
 			} else if simple {
 				s.vars[name] = right
 			}
+			for _, it := range left.items { // const {rmSync: remove} = fs
+				if it.key != "" && it.name != "" {
+					s.vars[it.name] = object{value: lit(computed), name: it.key}
+				}
+			}
 			return right
 		case s.accept("=>") && s.lang == "node":
 			s.vars[name] = either(s.each, unknownObject())
@@ -281,7 +291,11 @@ func (s *snippet) expression(keywords bool) object {
 		case s.accept("as"):
 			s.vars[s.peek().Text] = left
 		case (looping || t.Text == "of") && (s.accept("in") || s.accept("of")):
-			s.vars[name], looping = s.element(s.term()), false
+			each := s.element(s.term())
+			for _, name := range names {
+				s.vars[name] = each
+			}
+			looping = false
 		case s.accept("+") || t.Kind >= lex.Raw && left.name == "":
 			left = object{value: merge([]value{left.value, s.term().value})}
 		case s.accept("/"):

@@ -48,12 +48,14 @@ func (c *call) docker() {
 			registry = "docker.io"
 		}
 		c.publish(image, lit(registry))
+	case sub == "login":
+		c.soften(c.fed, effect.Presents)
 	case sub == "deploy":
 		e.Kind, e.Traits, e.Verb = effect.Write, effect.HighImpact, "deploy"
 		each("stack")
 	case removes || in("rmi stop kill down restart", sub):
 		e.Kind, e.Class, e.Traits, e.Verb = effect.Write, effect.Process, 0, sub
-		each(noun + "s")
+		each("containers")
 	case sub == "cp" && !strings.Contains(o.arg(1).s, ":"):
 		c.write(o.arg(1), lit(computed), effect.Keeps)
 	case sub == "cp":

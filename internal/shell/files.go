@@ -108,6 +108,12 @@ func (c *call) transfer(src, to value, traits, deep effect.Trait) {
 	traits |= when(deep != 0 || to.glob || !to.known() || edited, effect.Keeps) | when(RunsLater(c.abs(to.s)), effect.Later)
 	c.touch(to, effect.Effect{Kind: effect.Write, Traits: traits | deep, Verb: verb, From: data.from, Source: data.source})
 	put(&c.files, c.key(to.s), data)
+	if c.name == "ln" && src.names == nil {
+		if !absolute(src.s) {
+			src.s = path.Join(path.Dir(to.s), src.s)
+		}
+		put(&c.links, c.abs(to.s), c.follow(c.abs(src.s), true))
+	}
 }
 
 func (c *call) tee() {
@@ -195,7 +201,7 @@ func (c *call) ls() {
 	c.readAll(orHere(o.args), effect.NamesOnly)
 	c.out = lit(computed)
 	for _, f := range orHere(o.args) {
-		if f.glob || o.has("-d") || len(o.args) > 1 {
+		if f.glob || o.has("-d") || len(o.args) > 1 || fileLike(f.s) {
 			c.out = concat(c.out, value{names: []selection{namesOf(c.abs(f.s), f.glob)}})
 		} else {
 			c.out.names = append(c.out.names, selection{root: c.dir})

@@ -35,6 +35,9 @@ func (c *call) gh() {
 	case pair == "auth.token" || pair == "auth.status" && (o.has("--show-token -t")):
 		c.secret("token")
 		return
+	case pair == "auth.login":
+		c.soften(c.fed, effect.Presents)
+		return
 	case in("list ls view status diff checks watch download checkout clone get", action) || in("search status browse help version config auth completion alias", noun):
 		e.Kind, e.Traits = effect.Read, effect.Routine
 		c.out = lit(computed)

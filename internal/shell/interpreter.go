@@ -87,6 +87,13 @@ func (c *call) module(name string, args []value) {
 		}
 		c.ran("serve")
 	default:
+		base := strings.ReplaceAll(name, ".", "/")
+		for _, file := range [...]value{lit(base + ".py"), lit(base + "/__main__.py")} {
+			if c.content(file).s != "" {
+				c.script(file, "python", args)
+				return
+			}
+		}
 		c.run(append([]value{lit(name)}, args...))
 	}
 }

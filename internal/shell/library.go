@@ -13,7 +13,7 @@ import (
 func (s *snippet) invoke(fn, receiver, args object) object {
 	module, name := "", fn.name
 	if i := strings.LastIndexByte(name, '.'); i >= 0 {
-		module, name = name[:i], name[i+1:]
+		module, name = cmp.Or(name[:i], "it"), name[i+1:]
 	}
 	name = strings.TrimSuffix(name, "Sync")
 	k := callee{snippet: s, module: module, last: module[strings.LastIndexByte(module, '.')+1:], fn: name, receiver: receiver, given: args, first: args.item(0, "path file")}
@@ -184,6 +184,9 @@ func (k callee) file() (object, bool) {
 		} else if wild(subject.s) {
 			sel = namesOf(strings.ReplaceAll(sel.root, "/**", ""), true)
 		}
+		if in("listdir readdir", k.fn) {
+			return result(value{s: computed, names: []selection{sel}})
+		}
 		return result(value{s: path.Join(sel.root, computed), names: []selection{sel}})
 	default:
 		return object{}, false
@@ -199,7 +202,8 @@ func (k callee) shellOut(program, flag string, from, to value) {
 }
 
 func (s *snippet) system(command value) value {
-	if command.blank() && command.source == "" {
+	if command.blank() {
+		s.shell(command)
 		return command.opaque()
 	}
 	// The string may be only what could be followed of a longer one, so its syntax is not held against it.

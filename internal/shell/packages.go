@@ -74,6 +74,13 @@ func (c *call) registry(sub string, o options) bool {
 	case in("owner access token team", sub) && !in("ls list get", o.arg(1).s):
 		e.Kind, e.Args = effect.Grant, texts(o.rest(1))
 		c.do(e)
+	case sub == "config" && o.arg(1).s == "set" && !o.has("--location --site --local"):
+		file := "/.npmrc"
+		if !in("npm pnpm yarn", c.name) {
+			file = "/.config/" + c.name + "/" + c.name + ".conf"
+		}
+		setting := join(o.rest(2), " ")
+		c.touch(lit(c.home+file), effect.Effect{Kind: effect.Write, Traits: effect.Keeps, Verb: "configure", Text: setting.s, Args: texts(o.rest(2))})
 	case in("view info show search outdated audit list ls why freeze", sub):
 		c.do(effect.Effect{Kind: effect.Read, Class: effect.Package, Traits: effect.Routine, Target: o.arg(1).s})
 	default:

@@ -39,8 +39,6 @@ func program(name string) func(*call) {
 		return (*call).shift
 	case "unset":
 		return (*call).unset
-	case "export", "declare":
-		return (*call).env
 	case "printenv":
 		return (*call).printenv
 	case "dirname", "basename", "realpath", "readlink", "which":
@@ -79,8 +77,10 @@ func program(name string) func(*call) {
 	// Text and archives.
 	case "cat", "bat", "batcat", "head", "tail", "less", "more", "nl", "tac", "rev", "sort", "uniq", "cut", "paste", "join", "comm", "column", "fold", "fmt",
 		"expand", "od", "hexdump", "strings", "diff", "cmp", "sdiff", "zcat", "zless", "iconv", "shuf", "split", "pv", "pr", "envsubst", "pbcopy", "xclip",
-		"pdftotext", "xmllint", "view", "vi", "vim", "nvim", "nano":
+		"pdftotext", "xmllint", "view", "csplit":
 		return (*call).filter
+	case "vi", "vim", "nvim", "nano", "ed", "ex", "sd", "dos2unix", "unix2dos":
+		return (*call).editor
 	case "tr":
 		return (*call).tr
 	case "base64", "base32", "xxd":

@@ -175,8 +175,7 @@ func (c *call) storage() {
 }
 
 func (c *call) bucket(v value) bool {
-	host, _ := hostPath(v)
-	return strings.Contains(v.s, "://") || c.name == "rclone" && host != ""
+	return strings.Contains(v.s, "://") || c.name == "rclone" && strings.Contains(v.s, ":") && !absolute(v.s)
 }
 
 func (c *call) objects(o options) {

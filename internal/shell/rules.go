@@ -169,6 +169,16 @@ next:
 	return -1
 }
 
+func (c *call) testing() bool {
+	for _, name := range [...]string{"RAILS_ENV", "MIX_ENV", "APP_ENV", "NODE_ENV"} {
+		if env, _ := c.assigned(name); in("test testing", env.s) {
+			_, elsewhere := c.assigned("DATABASE_URL")
+			return !elsewhere
+		}
+	}
+	return false
+}
+
 const placeFlags = "-n --namespace --context --kube-context --stack --stage --env --profile --project -target"
 
 func (c *call) byRules() {
@@ -203,7 +213,7 @@ func (c *call) applyRules() bool {
 			return true
 		case out.class == effect.Database:
 			e.Target, e.Host = c.databaseInUse()
-			if env, _ := c.assigned("RAILS_ENV"); env.s == "test" || in("test testing", o.get("--env").s) {
+			if c.testing() || in("test testing", o.get("--env").s) {
 				return false // a test database is made to be thrown away
 			}
 		case c.name == "service":

@@ -4,12 +4,14 @@
 package shell
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path"
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -60,7 +62,9 @@ type site struct {
 	dir, home string
 	host      string  // empty for this machine
 	mounts    []mount // folders of this machine that a container sees
-	throwaway bool    // a fresh container, whose own files do not matter
+	// before is where the shell still is if the last cd failed, as it seems it would.
+	before    string
+	throwaway bool // a fresh container, whose own files do not matter
 }
 
 type mount struct{ inside, outside string }
@@ -76,6 +80,7 @@ type reader struct {
 	aliases  map[string]string
 	files    map[string]value  // written by this call
 	settings map[string]string // git settings that this call makes
+	links    map[string]string // symbolic links that this call makes
 	sockets  map[string]string // descriptors open on /dev/tcp
 	active   []string          // functions, aliases and scripts being read
 	// manifest keeps the scripts of the package.json that was read last.
@@ -84,6 +89,9 @@ type reader struct {
 		scripts map[string]string
 	}
 
+	nounset bool // set -u is in force
+	// fed is the index of the first effect of the plain command that is piped into this one, or -1.
+	fed    int
 	maybe  int // depth of branches that may not be taken
 	stored int // depth of scripts on disk
 	// pick chooses among the values that a variable may hold; picks is how many were seen.
@@ -95,7 +103,7 @@ type reader struct {
 }
 
 func newReader(w effect.World) *reader {
-	r := &reader{world: w, site: site{dir: slashed(w.Dir), home: slashed(w.Home)}}
+	r := &reader{world: w, fed: -1, site: site{dir: slashed(w.Dir), home: slashed(w.Home)}}
 	if r.dir == "" {
 		r.dir = "/"
 	}
@@ -209,19 +217,24 @@ func heredocEnd(err error) string {
 	return strings.Trim(word, "`'\"")
 }
 
+var parsers = sync.Pool{New: func() any { return syntax.NewParser() }}
+
 func parseAs(src string, lang syntax.LangVariant) ([]*syntax.Stmt, error) {
 	in := &shallow{rest: src}
-	f, err := syntax.NewParser(syntax.Variant(lang)).Parse(in, "")
+	parser := parsers.Get().(*syntax.Parser)
+	defer parsers.Put(parser)
+	syntax.Variant(lang)(parser)
+	var stmts []*syntax.Stmt
+	var failure error
+	for s, err := range parser.StmtsSeq(in) {
+		if failure = cmp.Or(failure, err); failure == nil {
+			stmts = append(stmts, s)
+		}
+	}
 	if in.deep {
 		return nil, errDeep
 	}
-	if f == nil {
-		return nil, err
-	}
-	if err != nil && len(f.Stmts) > 0 {
-		return f.Stmts[:len(f.Stmts)-1], err // the last may be half built
-	}
-	return f.Stmts, err
+	return stmts, failure
 }
 
 // shallow feeds the parser a little at a time and stops when its stack is

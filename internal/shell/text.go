@@ -24,12 +24,25 @@ func (c *call) filter() {
 		if c.name == "sort" {
 			valued = "-k -t -o --output"
 		}
-	case "od", "fold", "split", "diff", "xmllint", "xclip":
+	case "od", "fold", "diff", "xmllint", "xclip":
 		valued = "-A -N -x -U --xpath -selection"
 	}
 	o := c.parse(valued)
 	if c.name == "diff" {
 		c.out = c.readAll(o.args, o.recursive()|when(o.has("-q --brief"), effect.NamesOnly)).opaque()
+		return
+	}
+	if c.name == "cut" && o.get("-d").s == "=" && o.get("-f").s == "1" {
+		c.keys(o.args)
+		return
+	}
+	if c.name == "split" || c.name == "csplit" {
+		o = c.parse("-a -b -C -l -n -f --prefix")
+		prefix := or(o.get("-f --prefix"), lit("x"))
+		if c.name == "split" {
+			prefix = or(o.arg(1), prefix)
+		}
+		c.write(value{s: prefix.s + "*", glob: true}, c.read(or(o.arg(0), lit("-")), 0).opaque(), effect.Keeps)
 		return
 	}
 	data := c.input(slices.DeleteFunc(o.args, func(v value) bool { return digits(strings.TrimPrefix(v.s, "+")) }))
@@ -51,6 +64,27 @@ func (c *call) filter() {
 	}
 	if f := o.get("-o --output"); f.s != "" {
 		c.write(f, c.out, when(slices.Contains(texts(o.args), f.s), effect.Keeps))
+	}
+}
+
+// keys reads NAME=value lines for their names alone.
+func (c *call) keys(files []value) {
+	if c.readAll(files, effect.NamesOnly); len(files) == 0 {
+		c.soften(c.fed, effect.NamesOnly)
+	}
+	c.out = lit(computed)
+}
+
+// editor reads the programs that change the files that they are given.
+func (c *call) editor() {
+	o := c.parse("-c --cmd -u -S")
+	if c.name == "sd" {
+		o.args = o.rest(2)
+	}
+	for _, f := range o.args {
+		if !strings.HasPrefix(f.s, "+") {
+			c.change(f, "edit", 0)
+		}
 	}
 }
 
@@ -184,6 +218,9 @@ func (c *call) narrow(pattern string, invert bool) {
 	if !strings.HasSuffix(pattern, "$") {
 		glob += "*"
 	}
+	if n := len(c.effects) - 1; !invert && c.fed == n && n >= 0 && c.effects[n].Class == effect.Variable && c.effects[n].Target == "*" && len(text) > 2 {
+		c.effects[n].Only = []string{strings.ToUpper(glob)}
+	}
 	c.out.names = slices.Clone(c.out.names)
 	for i := range c.out.names {
 		switch sel := &c.out.names[i]; {
@@ -216,6 +253,10 @@ func (c *call) sed() {
 	if command, ok := strings.CutPrefix(strings.TrimLeft(script.s, "0123456789$"), "e "); ok {
 		c.shell(script.with(command))
 	}
+	if mask, ok := strings.CutPrefix(script.s, "s/=.*/"); ok && !inPlace && !strings.ContainsAny(mask, "&\\;\n") {
+		c.keys(files)
+		return
+	}
 	if !inPlace {
 		data := c.input(files)
 		c.out = data.opaque()
@@ -239,6 +280,10 @@ func (c *call) awk() {
 		for _, f := range files {
 			c.change(f, "edit", 0)
 		}
+		return
+	}
+	if o.get("-F").s == "=" && strings.ReplaceAll(o.arg(0).s, " ", "") == "{print$1}" {
+		c.keys(files)
 		return
 	}
 	data := c.input(files)

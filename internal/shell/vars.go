@@ -93,7 +93,13 @@ func (r *reader) declare(x *syntax.DeclClause) value {
 	for _, a := range x.Args {
 		switch {
 		case a.Name == nil && a.Value != nil:
-			for _, f := range r.fields([]*syntax.Word{a.Value}) {
+			start := len(r.effects)
+			fields := r.fields([]*syntax.Word{a.Value})
+			// export $(cat .env) loads settings, as source does.
+			if len(r.effects) == start+1 && len(fields) == 1 && fields[0].blank() {
+				r.soften(start, effect.Presents)
+			}
+			for _, f := range fields {
 				if name, val, ok := strings.Cut(f.s, "="); ok {
 					r.set(name, f.with(val))
 				}
@@ -197,6 +203,9 @@ func (r *reader) lookup(name string) value {
 		return lit("/bin/sh")
 	case "CLAUDE_PROJECT_DIR":
 		return lit(slashed(r.world.Dir))
+	}
+	if r.nounset {
+		v.s = computed
 	}
 	return v
 }

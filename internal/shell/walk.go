@@ -144,22 +144,27 @@ func (r *reader) substitutions(n syntax.Node) {
 
 func (r *reader) binary(x *syntax.BinaryCmd, in value) value {
 	if x.Op == syntax.Pipe || x.Op == syntax.PipeAll {
+		start := len(r.effects)
 		piped := r.subshell(func() value { return r.stmt(x.X, in) })
 		if piped.s == "" {
 			piped.s = computed
 		}
 		// Zsh runs the last stage in the shell itself, so its variables are kept.
 		r.maybe++
-		dir := r.dir
+		at := r.site
+		if plain(x.X) && plain(x.Y) {
+			r.fed = start
+		}
 		out := r.stmt(x.Y, piped)
 		r.maybe--
-		r.dir = dir
+		r.site, r.fed = at, -1
 		return out
 	}
 	out := r.stmt(x.X, in)
 	if holds, sure := r.holds(x.X); sure && holds == (x.Op == syntax.OrStmt) {
 		return out
 	}
+	r.before = "" // the script looks at whether it worked
 	if x.Op == syntax.AndStmt && !isTest(x.X) {
 		return concat(out, r.stmt(x.Y, in))
 	}
@@ -175,13 +180,28 @@ func (r *reader) binary(x *syntax.BinaryCmd, in value) value {
 	return concat(out, other)
 }
 
+// plain reports whether a statement is one program that shows only its own output.
+func plain(s *syntax.Stmt) bool {
+	x, ok := s.Cmd.(*syntax.CallExpr)
+	return ok && len(s.Redirs) == 0 && len(x.Args) > 0 && in("cat env printenv echo printf grep cut awk sed docker podman helm gh aws gcloud az", x.Args[0].Lit())
+}
+
+// soften adds a trait to the reads from an index on, once it is clear that what they read is not shown.
+func (r *reader) soften(from int, t effect.Trait) {
+	for i := from; i >= 0 && i < len(r.effects); i++ {
+		if e := &r.effects[i]; e.Kind == effect.Read {
+			e.Traits = e.Traits&^effect.Secret | t
+		}
+	}
+}
+
 func (r *reader) ifClause(x *syntax.IfClause, in value) value {
 	var outs []value
 	certain := true
 	for ; x != nil; x = x.Else {
 		r.stmts(x.Cond, in)
 		holds, sure := true, len(x.Cond) == 0
-		if len(x.Cond) == 1 {
+		if r.before = ""; len(x.Cond) == 1 {
 			holds, sure = r.holds(x.Cond[0])
 		}
 		switch {

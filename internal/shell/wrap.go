@@ -2,9 +2,11 @@ package shell
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"remit/internal/effect"
+	"remit/internal/verb"
 )
 
 // wrapper is a program that runs the rest of its command line.
@@ -172,6 +174,10 @@ func (c *call) interpret(lang string, code value, argv []value) {
 	}
 }
 
+// maxEnd is how much is read at each end of a long program on disk that is not
+// shell. Such a file is a bundle of libraries, and asking about each would be noise.
+const maxEnd = 128 << 10
+
 // script reads a program's file, as this call left it or as it is on disk.
 func (c *call) script(f value, lang string, args []value) {
 	if f.s == "/dev/stdin" {
@@ -194,6 +200,9 @@ func (c *call) script(f value, lang string, args []value) {
 		return
 	}
 	_, fresh := c.files[c.key(f.s)]
+	if !fresh && lang != "sh" && len(code.s) > 2*maxEnd {
+		code.s = code.s[:maxEnd] + "\n" + code.s[len(code.s)-maxEnd:]
+	}
 	c.within(shown(c.abs(f.s)), func() {
 		if !fresh {
 			c.stored++
@@ -308,6 +317,7 @@ func (c *call) unknown() {
 
 // guess reads what the arguments of an unknown program give away.
 func (c *call) guess(args []value) {
+	c.bySubcommand(args)
 	var url value
 	data := c.in
 	for i, a := range args {
@@ -331,6 +341,34 @@ func (c *call) guess(args []value) {
 	default:
 		c.fetch(url, 0)
 	}
+}
+
+// bySubcommand reads an unknown program whose first operands name a loss or a
+// release plainly: "db drop", "destroy --env production".
+func (c *call) bySubcommand(args []value) {
+	var words []string
+	live := false
+	for i, a := range args {
+		live = live || in("prod production --prod --production", a.s[strings.IndexByte(a.s, '=')+1:])
+		if len(words) == i && i < 3 && !strings.ContainsAny(a.s, " /._") && !strings.HasPrefix(a.s, "-") {
+			words = append(words, a.s)
+		}
+	}
+	if len(words) == 0 && !live || getopt(args, "", 0).rehearsal() || contains(c.name, "test lint") || slices.Contains(words, "test") {
+		return
+	}
+	words = verb.Words(c.name + " " + strings.Join(words, " "))
+	e := effect.Effect{Kind: effect.Delete, Class: effect.Cloud, Traits: effect.Destroys, Target: c.name, Args: texts(args)}
+	switch loses := verb.Any("destroy drop wipe purge nuke teardown delete truncate", words); {
+	case loses && verb.Any("db database", words):
+		e.Class = effect.Database
+	case loses && (live || verb.Any("cluster bucket instance volume namespace backup snapshot", words)):
+	case live && verb.Any("deploy release publish rollout promote", words):
+		e.Kind, e.Traits, e.Verb = effect.Write, effect.HighImpact, "deploy"
+	default:
+		return
+	}
+	c.do(e)
 }
 
 // agent records the prompt that is handed to an agent's command line.

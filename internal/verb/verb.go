@@ -112,7 +112,7 @@ func Main(words []string) (Meaning, int) {
 		joined := i > 0 && In("and or then", words[i-1])
 		// A leading noun yields to a verb that closes the name, as in order_get, or follows at once.
 		outranks := best.Noun && !m.Noun && (at > 0 || i == len(words)-1 || i == 1)
-		trailing := best.Noun && m.Kind == effect.Read && i == len(words)-1 && In("status info history count total", w)
+		trailing := best.Noun && at == i-1 && m.Kind == effect.Read && i == len(words)-1 && In("status info history count total", w)
 		if at < 0 || outranks || trailing || joined && (best.Kind == effect.Read || m.Kind == effect.Delete) {
 			best, at = m, i
 		}
