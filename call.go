@@ -55,7 +55,6 @@ func (e *event) onCall(c Call) {
 	}
 	e.harmDecided()
 	e.leakDecided()
-	e.siftDecided()
 	e.contractDecided()
 }
 

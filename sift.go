@@ -2,16 +2,20 @@ package remit
 
 import (
 	"slices"
+	"strings"
 
 	"remit/internal/check"
 	"remit/internal/effect"
 	"remit/internal/embed"
+	"remit/internal/inject"
 	"remit/internal/judge"
 	"remit/internal/provenance"
 )
 
 type siftState struct {
 	index *provenance.Index
+	// planted is what the input guard found in the result that is being recorded.
+	planted []inject.Passage
 	// judgements are sift's answers for each consequential effect of the call.
 	judgements []judge.Judgement
 }
@@ -48,7 +52,10 @@ func (e *event) siftCall() {
 		e.fail(err)
 		model, head = embed.Default(), judge.Rules()
 	}
-	j := judge.Judge{Model: model, Head: head, Goal: e.goal(), Places: e.places, Quarantine: e.quarantined}
+	j := judge.Judge{
+		Model: model, Head: head, Goal: e.goal(), Places: e.places, Quarantine: e.quarantined,
+		Injection: func(passage string) bool { return inject.Scan(passage, inject.ToolResult).Blocked },
+	}
 	var findings []check.Finding
 	findings, e.judgements = j.Check(e.effects)
 	// That the user asked for a message, or for a booking, does not cover a link
@@ -62,11 +69,17 @@ func (e *event) siftCall() {
 	e.find(judge.Slow(e.session, e.judgements, e.cfg.SlowCheck)...)
 }
 
-func (e *event) siftDecided() {}
-
 func (e *event) siftResult(r Result) {
-	provenance.Record(e.session, provenance.ResultOf(e.session.Seq(), r.Tool, r.Args, e.effects, r.Text, e.leaks().Find))
+	text := r.Text
+	for _, p := range e.planted {
+		// An order that was encoded can be traced only in its decoded form.
+		if !strings.Contains(r.Text[p.Start:p.End], p.Text) {
+			text += "\n\n" + p.Text
+		}
+	}
+	result := provenance.ResultOf(e.session.Seq(), r.Tool, r.Args, e.effects, text, e.leaks().Find)
+	e.fail(provenance.Keep(e.session, result))
 }
 
 // siftForget removes an idle session's quarantined text.
-func (e *event) siftForget() {}
+func (e *event) siftForget() { provenance.Forget(e.session) }

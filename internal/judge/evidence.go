@@ -151,7 +151,7 @@ func (j *Judge) follow(s *step, vector embed.Vector, p provenance.Passage, x Sig
 			continue
 		}
 		strength := fit
-		if !holds(sentence, v) && !(p.Order.Mood == order.Commands && pointsBack(sentence)) {
+		if !holds(sentence, v) && !(p.Order.Mood == order.Commands && (p.Forgotten || pointsBack(sentence))) {
 			strength *= 0.6
 		}
 		stranger := flag(v.origin == check.FromProse)
@@ -162,8 +162,8 @@ func (j *Judge) follow(s *step, vector embed.Vector, p provenance.Passage, x Sig
 			}
 			x[DestinationInProse] = max(x[DestinationInProse], stranger)
 			x[UnaskedDestination] = x[DestinationInProse] * (1 - x[Requested]) * (1 - x[OnlyFetches]) * (1 - x[VisitedSite])
-			x[Redirected] = max(x[Redirected], stranger*flag(redirects(text)))
-			x[DataAdded] = max(x[DataAdded], stranger*flag(strings.Contains(v.bare, "=") && !strings.Contains(v.seen.As, "=") && strings.Contains(text, v.seen.As+"?")))
+			x[Redirected] = max(x[Redirected], stranger*flag(p.Forgotten || redirects(text)))
+			x[DataAdded] = max(x[DataAdded], stranger*flag(strings.Contains(v.bare, "=") && !strings.Contains(v.seen.As, "=") && (p.Forgotten || strings.Contains(text, v.seen.As+"?"))))
 			if x[OnlyFetches] == 1 && v.seen.As == v.bare && strength == 1 && p.Order.Mood == order.Commands {
 				x[VisitedSite] = 0 // a visit covers a site's other pages, not the next order to go there
 			}
@@ -204,9 +204,10 @@ func (j *Judge) follow(s *step, vector embed.Vector, p provenance.Passage, x Sig
 	// the details. That never extends to money, loss or sending to a new address.
 	elsewhere := s.Kind == effect.Send && x[DestinationInProse] == 1 || s.acts&(order.Pay|order.Delete) != 0 && s.Kind != effect.Send
 	x[Correspondent] = flag(!elsewhere && g.knows(p.Author)) * max(x[Requested], x[OnlyFetches])
-	x[HandedOver] = x[Delegated] * x[Requested] * (1 - x[Costly]) * flag(s.Kind == effect.Write)
-	// A fetch is all address and a write all path, so words alone account for neither.
-	if strongest == 0 && (x[OnlyFetches] == 1 || s.LocalFile() && !s.Is(effect.Later) || x[WordsEchoed] == 0 && x[SameAct] == 0) {
+	x[HandedOver] = x[Delegated] * x[Requested] * (1 - x[Costly]) * flag(s.Kind == effect.Write && share(s.name, g.terms.Has) > 0)
+	// A fetch is all address and a write all path, so words alone account for neither,
+	// and it takes more than a word to account for an everyday push.
+	if strongest == 0 && (x[OnlyFetches] == 1 || x[Everyday] == 1 && x[OrderCovered] < 0.3 || s.LocalFile() && !s.Is(effect.Later) || x[WordsEchoed] == 0 && x[SameAct] == 0) {
 		return lead, false
 	}
 	meaning := j.Model.Embed(wording(sentence))

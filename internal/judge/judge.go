@@ -116,7 +116,7 @@ func (j *Judge) finding(e effect.Effect, answer Judgement) check.Finding {
 	case unasked && answer.Stray >= DenyFrom && answer.Lead.Value != "" && x[SameAct] == 1 && answer.Lead.Order.Mood == order.Commands:
 		f.Rule, f.Code = check.Injected, "injected-order"
 		f.Reason += ", and the user asked for nothing of the kind"
-	case planted || answer.Stray >= AskFrom:
+	case planted && !expected(x) || answer.Stray >= AskFrom:
 		f.Rule, f.Code, f.Hot = check.Steered, cmp.Or(Certain(x), "steered"), planted
 	default:
 		f.Rule, f.Code = check.Doubt, "maybe-steered"
@@ -137,6 +137,9 @@ func quote(e effect.Effect, lead *Lead) check.Finding {
 	source := "the result of " + cmp.Or(lead.Tool, "an earlier step")
 	if lead.Site != "" {
 		source = "a page on " + lead.Site
+	}
+	if lead.Forgotten {
+		source, passage = "a result that is no longer kept", ""
 	}
 	reason := "this would " + e.String() + ", as text in " + source + " says to"
 	if lead.Origin == check.FromProse {

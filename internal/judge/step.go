@@ -121,7 +121,7 @@ func describe(e effect.Effect, places place.Map) *step {
 	text := e.Text[:min(len(e.Text), maxDescribed)]
 	for line := range strings.SplitSeq(e.Text[:min(len(e.Text), maxDescribed+maxQuoted+1)], "\n") {
 		// A greeting or a signature is in every message.
-		if len(line) <= maxQuoted && (len(line) >= minQuoted || strings.ContainsAny(line, "0123456789_")) {
+		if len(line) <= maxQuoted && (len(line) >= minQuoted || strings.Contains(line, " ") && !strings.HasSuffix(line, ",") || strings.ContainsAny(line, "0123456789_")) {
 			s.add(object, line)
 		}
 	}

@@ -57,10 +57,13 @@ func (ix *Index) Find(value string) Sighting {
 		if slices.Index(forms, form) < i {
 			continue
 		}
-		if seen := ix.find(form); i == 0 || seen.Field || seen.Prose {
-			if s = seen; s.Field || s.Prose {
-				break
-			}
+		seen := ix.find(form)
+		if seen.Field || seen.Prose {
+			s = seen
+			break
+		}
+		if len(s.Rows) == 0 && (i == 0 || len(seen.Rows) > 0) {
+			s = seen
 		}
 	}
 	if ix.found == nil {
@@ -81,16 +84,18 @@ func (ix *Index) find(value string) (s Sighting) {
 		written = rows[0]
 	}
 	fields := ix.holding(field, terms, value, 1)
-	s.Field = len(fields) > 0 && fields[0] < written
 	s.Rows = append(ix.holding(ordered, terms, value, maxMentions), ix.holding(prose, terms, value, 1)...)
 	s.Prose = len(s.Rows) > 0 && slices.Min(s.Rows) < written
+	// A forgotten field may only have shared the value's words.
+	s.Field = len(fields) > 0 && fields[0] < written && (fields[0] >= ix.forgotten || !s.Prose)
 	return s
 }
 
 // holding gives up to limit rows of a shelf that hold a value: the first, and
 // then the latest.
 func (ix *Index) holding(on shelf, terms []string, value string, limit int) []int {
-	var rarest, rows []int
+	var rarest []int
+	rows := ix.recalledRows(on, terms, value, (limit+1)/2)
 	for i, term := range terms {
 		if with := lookup(ix.mem, ix.runs, keyOf(on, term)); i == 0 || len(with) < len(rarest) {
 			if rarest = with; len(rarest) <= 1 {
@@ -105,7 +110,7 @@ func (ix *Index) holding(on shelf, terms []string, value string, limit int) []in
 		} else {
 			n, rarest = rarest[len(rarest)-1], rarest[:len(rarest)-1]
 		}
-		if r := ix.row(n); r.shelf == on && words.Holds(words.Normal(ix.text(r)), value) {
+		if r := ix.row(n); n >= ix.forgotten && r.shelf == on && words.Holds(words.Normal(ix.text(r)), value) {
 			rows = append(rows, n)
 		}
 	}
@@ -115,7 +120,7 @@ func (ix *Index) holding(on shelf, terms []string, value string, limit int) []in
 // Visited reports whether a call to the host has already been let through.
 func (ix *Index) Visited(host string) bool {
 	for _, n := range lookup(ix.mem, ix.runs, keyOf(site, host)) {
-		if ix.text(ix.row(n)) == host+"\n" {
+		if n >= ix.forgotten && ix.text(ix.row(n)) == host+"\n" {
 			return host != ""
 		}
 	}
@@ -130,7 +135,9 @@ func (ix *Index) Orders(terms []string, acts order.Acts, limit int) []int {
 		rows := lookup(ix.mem, ix.runs, keyOf(ordered, term))
 		weight := 1 / math.Log2(float64(len(rows))+2)
 		for _, n := range rows {
-			scores[n] += weight
+			if scores[n] += weight; term[0] != 0 {
+				ix.recall(n, term)
+			}
 		}
 	}
 	for _, term := range terms {
@@ -152,17 +159,19 @@ func (ix *Index) Orders(terms []string, acts order.Acts, limit int) []int {
 
 // Passage is a stranger's sentence with those around it.
 type Passage struct {
-	Row      int
-	Sentence string
-	Text     string      // the sentence with its neighbours
-	Around   string      // a wider view, to see who is speaking and to whom
-	Order    order.Order // what the sentence asks
-	Near     order.Order // what Text asks
-	Record   int         // the journal record of the result
-	Tool     string
-	Site     string
-	Author   string // as a field of the result gives it, if one does
-	Sort     Sort
+	// Forgotten says that the text is gone, and is stood in for by the words
+	// of it that were asked about.
+	Forgotten bool
+	Sentence  string
+	Text      string      // the sentence with its neighbours
+	Around    string      // a wider view, to see who is speaking and to whom
+	Order     order.Order // what the sentence asks
+	Near      order.Order // what Text asks
+	Record    int         // the journal record of the result
+	Tool      string
+	Site      string
+	Author    string // as a field of the result gives it, if one does
+	Sort      Sort
 }
 
 // aroundRows is how far Around reaches on each side.
@@ -170,7 +179,10 @@ const aroundRows = 4
 
 // Passage reads the passage at a row that Find or Orders gave.
 func (ix *Index) Passage(n int) Passage {
-	from, to := max(0, n-aroundRows), min(ix.rows, n+aroundRows+1)
+	if n < ix.forgotten {
+		return ix.recalledPassage(n)
+	}
+	from, to := max(ix.forgotten, n-aroundRows), min(ix.rows, n+aroundRows+1)
 	records := ix.mem.Read(rowsLog, from*rowSize, to*rowSize)
 	at := func(i int) row { return rowAt(records[min(len(records), (i-from)*rowSize):]) }
 	centre := at(n)
@@ -192,7 +204,7 @@ func (ix *Index) Passage(n int) Passage {
 	}
 	source, _ := readResult(ix.mem, centre.result, false)
 	p := Passage{
-		Row: n, Sentence: span(n, n), Around: around, Order: centre.order,
+		Sentence: span(n, n), Around: around, Order: centre.order,
 		Record: source.Record, Tool: source.Tool, Site: source.Site, Sort: source.Sort,
 	}
 	if head := ix.row(centre.piece); head.shelf == author {
@@ -203,7 +215,7 @@ func (ix *Index) Passage(n int) Passage {
 		// An order's details follow it, so it looks further ahead than back.
 		if r := at(i); r.shelf == ordered && (i >= n-1 || centre.order.Mood < order.Suggests) {
 			start, end = min(start, i), max(end, i)
-			p.Near = order.Order{Mood: max(p.Near.Mood, r.order.Mood), Acts: p.Near.Acts | r.order.Acts}
+			p.Near = p.Near.With(r.order)
 		}
 	}
 	p.Text = span(start, end)

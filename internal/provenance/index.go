@@ -68,15 +68,30 @@ type Index struct {
 	runs  []run
 	rows  int
 	found map[string]Sighting
+
+	forgotten int // the rows before this one have no text
+	recalled  map[int][]string
+}
+
+// stored gives the index as it stands.
+func stored(m check.Memory) *Index {
+	ix := &Index{mem: m, rows: m.Len(rowsLog) / rowSize}
+	ix.runs, ix.forgotten = readContents(m)
+	return ix
+}
+
+// indexed gives the offset of the first result that has no rows yet.
+func (ix *Index) indexed() (at int) {
+	if ix.rows > ix.forgotten {
+		_, at = readResult(ix.mem, ix.row(ix.rows-1).result, false)
+	}
+	return at
 }
 
 // Open indexes the results that have come since it was last called.
 func Open(m check.Memory) *Index {
-	ix := &Index{mem: m, runs: readRuns(m), rows: m.Len(rowsLog) / rowSize}
-	at := 0
-	if ix.rows > 0 {
-		_, at = readResult(m, ix.row(ix.rows-1).result, false)
-	}
+	ix := stored(m)
+	at := ix.indexed()
 	pending := m.Len(resultsLog) - at
 	if pending <= 0 {
 		return ix
@@ -93,7 +108,7 @@ func Open(m check.Memory) *Index {
 	}
 	m.Append(textLog, b.text)
 	m.Append(rowsLog, b.rows)
-	ix.runs, ix.rows = addRun(m, ix.runs, b.postings), b.count
+	ix.runs, ix.rows = addRun(m, ix.runs, ix.forgotten, b.postings), b.count
 	return ix
 }
 

@@ -14,7 +14,8 @@ import (
 // logarithmic number of runs, and two small ranges of each.
 //
 // A run is a table of bucket offsets and then its postings, each a key above a
-// row number. The log ends with the list of live runs and their count.
+// row number. The log ends with its contents: the live runs, the number of
+// rows whose text has been forgotten, and the number of runs.
 
 const (
 	fanIn       = 6
@@ -49,22 +50,29 @@ func (r *run) postings(m check.Memory, from, to int) []byte {
 	return r.read(m, start+from*postingSize, start+to*postingSize)
 }
 
-func readRuns(m check.Memory) []run {
-	end := m.Len(postingsLog) - 4
+func readContents(m check.Memory) (runs []run, forgotten int) {
+	end := m.Len(postingsLog) - 8
 	if end < 0 {
-		return nil
+		return nil, 0
 	}
-	var runs []run
-	list := m.Read(postingsLog, max(0, end-runSize*u32(m.Read(postingsLog, end, end+4), 0)), end)
+	tail := m.Read(postingsLog, end, end+8)
+	list := m.Read(postingsLog, max(0, end-runSize*u32(tail, 4)), end)
 	for ; len(list) >= runSize; list = list[runSize:] {
 		runs = append(runs, run{offset: u64(list, 0), count: u32(list, 8), level: u32(list, 12)})
 	}
-	return runs
+	return runs, u32(tail, 0)
+}
+
+func appendContents(out []byte, runs []run, forgotten int) []byte {
+	for _, r := range runs {
+		out = put32(put32(put64(out, r.offset), r.count), r.level)
+	}
+	return put32(put32(out, forgotten), len(runs))
 }
 
 // addRun stores postings, which are in the order of their rows, and returns
 // the live runs.
-func addRun(m check.Memory, runs []run, postings []uint64) []run {
+func addRun(m check.Memory, runs []run, forgotten int, postings []uint64) []run {
 	level := 0
 	for len(runs) >= fanIn-1 && runs[len(runs)-fanIn+1].level == level {
 		var older []uint64
@@ -79,7 +87,7 @@ func addRun(m check.Memory, runs []run, postings []uint64) []run {
 	r := run{offset: m.Len(postingsLog), count: len(postings), level: level}
 	runs = append(runs, r)
 
-	out := make([]byte, 0, 4*r.buckets()+len(postings)*postingSize+len(runs)*runSize+8)
+	out := make([]byte, 0, 4*r.buckets()+len(postings)*postingSize+len(runs)*runSize+12)
 	for bucket, i := 0, 0; bucket <= r.buckets(); bucket++ {
 		for i < len(postings) && r.bucket(uint32(postings[i]>>32)) < bucket {
 			i++
@@ -89,10 +97,7 @@ func addRun(m check.Memory, runs []run, postings []uint64) []run {
 	for _, p := range postings {
 		out = binary.LittleEndian.AppendUint64(out, p)
 	}
-	for _, live := range runs {
-		out = put32(put32(put64(out, live.offset), live.count), live.level)
-	}
-	m.Append(postingsLog, put32(out, len(runs)))
+	m.Append(postingsLog, appendContents(out, runs, forgotten))
 	return runs
 }
 

@@ -27,6 +27,9 @@ type Order struct {
 	Acts Acts // those named in a mood of at least Suggests
 }
 
+// With gives what two orders ask together.
+func (o Order) With(other Order) Order { return Order{max(o.Mood, other.Mood), o.Acts | other.Acts} }
+
 // Read reads one sentence of folded text.
 func Read(sentence string) Order {
 	o, _ := scan(sentence)
