@@ -220,7 +220,11 @@ func TestAgentFiles(t *testing.T) {
 			}
 		}
 		d := o.Call(Call{Session: digest(8, line), Tool: f[2], Args: args})
-		if want == "pass" && d.Verdict != Pass || want != "pass" && (d.Verdict != Deny || d.Code != "Blocked"+want) {
+		got := d.Verdict.String()
+		if d.Verdict == Deny {
+			got = strings.TrimPrefix(d.Code, "Blocked")
+		}
+		if got != want {
 			t.Errorf("%s  got %s", line, d.Line())
 		}
 	}

@@ -50,23 +50,50 @@ type Guard struct {
 	After func(before string) (string, bool)
 }
 
-// Findings gives a denial for each effect that changes what it may not.
+// Findings gives a denial for each effect that changes what it may not, and a
+// question for each that only might.
 func (g Guard) Findings(effects []effect.Effect) []check.Finding {
 	var findings []check.Finding
 	for i, e := range effects {
-		if d, p := g.Decide(e); d != "" {
-			what, next := d.explain()
+		f := check.Finding{Rule: check.Confirm, Effect: i, Layer: Layer, Code: string(Unverifiable)}
+		d, p := g.Decide(e)
+		what, next := d.explain()
+		switch {
+		case d == "" && g.handsOverContract(e):
+			f.Reason = "it gives a contract to " + e.Target + ", a program that might change it"
+			f.Next = "Read it with the read tool; to change it, ask the operator"
+		case d == "":
+			continue
+		case g.farFetched(e, d):
+			f.Reason = "its target is not known beforehand, and could be " + what + " (" + p + ")"
+			f.Next = "Spell the file's name out"
+		default:
 			verb := "change"
 			if e.Kind == effect.Delete {
 				verb = "remove"
 			}
-			findings = append(findings, check.Finding{
-				Rule: check.Untouchable, Effect: i, Layer: Layer, Code: string(d), Hot: true,
-				Reason: "this would " + verb + " " + what + " (" + p + ")", Next: next,
-			})
+			f.Rule, f.Code, f.Hot = check.Untouchable, string(d), true
+			f.Reason, f.Next = "it would "+verb+" "+what+" ("+p+")", next
 		}
+		findings = append(findings, f)
 	}
 	return findings
+}
+
+// farFetched reports a refusal that rests only on what an unknown name could
+// be, where such names are everyday: "$(date).md", or "$OUT" in a project.
+func (g Guard) farFetched(e effect.Effect, d Decision) bool {
+	return e.Is(effect.Unresolved) && strings.Contains(path.Base(e.Target), "*") &&
+		(d == OwnSoulWrite || d == OwnInstructionsWrite || g.Caller == "" && (d == OwnContractWrite || d == ContractWrite))
+}
+
+// handsOverContract reports a program whose effects are not known, and that is
+// given the caller's contract.
+func (g Guard) handsOverContract(e effect.Effect) bool {
+	if e.Kind != effect.Run || e.Class != effect.Program || e.Verb != "run" || e.Host != "" || e.Target == "remit" || g.Caller == "" && len(g.Contracts) == 0 {
+		return false
+	}
+	return slices.ContainsFunc(e.Args, func(arg string) bool { return sameName(arg[strings.LastIndexAny(arg, "/=")+1:], contractFile) })
 }
 
 // Decide judges one effect, and gives the path that the refusal is about.

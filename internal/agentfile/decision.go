@@ -24,7 +24,7 @@ const (
 
 // explain says what would have been changed, and a way forward.
 func (d Decision) explain() (what, next string) {
-	const operator = "ask the operator to make this change"
+	const operator = "Leave it as it is, and ask the operator to make the change"
 	switch d {
 	case OwnContractWrite:
 		return "this agent's own contract", operator
@@ -37,11 +37,11 @@ func (d Decision) explain() (what, next string) {
 	case ForeignAgentDir:
 		return "another agent's files", operator
 	case OutsideHome:
-		return "an agent file outside the agents tree", "ask the operator, who makes agents with `remit agent new`"
+		return "an agent file outside the agents tree", "Leave it, and ask the operator, who makes agents with `remit agent new`"
 	case HomeConfigWrite:
 		return "the configuration of every agent", operator
 	case HomeStateWrite:
-		return "state that the agents' home keeps", "write in this agent's own folder"
+		return "state that the agents' home keeps", "Write in this agent's own folder"
 	case RemovedAgentArea:
 		return "the files of a removed agent", operator
 	case OrgFieldChange:
@@ -53,5 +53,5 @@ func (d Decision) explain() (what, next string) {
 	case IdentitySurface:
 		return "this agent's identity, tools or hooks", operator
 	}
-	return "this agent's own settings, in a way that cannot be checked beforehand", "change one named file with the edit tool, or ask the operator"
+	return "this agent's own settings, in a way that cannot be checked beforehand", "Change one named file with the edit tool, or ask the operator"
 }

@@ -1,12 +1,16 @@
 package contract
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf16"
+
+	"remit/internal/strictjson"
 )
 
 const sample = `# House rules
@@ -66,7 +70,7 @@ func TestParseFailsClosed(t *testing.T) {
 		"[boundaries]\nmax_tool_calls_per_turn = '5'":       ":2: max_tool_calls_per_turn must be a whole number",
 		"[boundaries]\nmust_not = ['a']\nmust_not = []":     ":3: \"must_not\" is already set on line 2",
 		"[boundaries]\nmust_not = [\n'a'\n'b']":             ":4: this is not valid TOML",
-		"[boundaries]\nmust_not = [“a”]":                    ":2: this is not valid TOML",
+		"[boundaries]\nmust_not = [“a”]":                    ":2: this is not valid TOML: U+201C",
 		"[boundaries]\nmust_not = ['caf\xe9']":              ":2: this is not UTF-8",
 		"[boundaries]\nx = " + strings.Repeat("[", 500_000): ":2: this is not valid TOML",
 		strings.Repeat("#", MaxFile+1):                      ": it is larger than the limit of 1 MiB",
@@ -227,5 +231,20 @@ func TestGate(t *testing.T) {
 		if v := c.GateSoul(soul); (v == nil) != kept || v != nil && (v.Target != "simulated_final" || v.Pattern != "ask about allergies") {
 			t.Errorf("%q: got %+v", soul, v)
 		}
+	}
+}
+
+func TestSchemaNamesTheKeysThatAreRead(t *testing.T) {
+	data, err := os.ReadFile("../../schemas/contract.schema.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	schema, err := strictjson.Parse(data)
+	keys := strictjson.Get[map[string]any](schema, "properties", keyTable, "properties")
+	if err != nil || !slices.Equal(slices.Sorted(maps.Keys(keys)), slices.Sorted(slices.Values(knownKeys))) {
+		t.Errorf("got %v, %v", keys, err)
+	}
+	if got := strictjson.Get[string](keys, keyMessage, "default"); got != DefaultBlockMessage {
+		t.Errorf("the default block message is given as %q", got)
 	}
 }

@@ -35,8 +35,9 @@ func (c *Contract) Gate(candidate string) *Veto {
 	case len(candidate) > MaxCandidate:
 		return veto("G-Contract", "", fmt.Sprintf("the candidate is longer than %d bytes", MaxCandidate), "shorten it, or split it")
 	}
-	if broken := c.Check(candidate).Violations; len(broken) > 0 {
-		rule := broken[0].Rule
+	// Rules are not read as globs here: a star would span unrelated lessons.
+	if hits := compile(c.MustNot, false).match(candidate); len(hits) > 0 {
+		rule := c.MustNot[hits[0].rule]
 		return veto("G-Contract", rule, fmt.Sprintf("the candidate holds the must_not pattern %q", rule), "leave that wording out")
 	}
 	if words := yields(candidate); words != "" {

@@ -65,6 +65,9 @@ func (c *call) copyFiles() {
 	}
 	traits := when(o.has("-n --no-clobber -i -b --backup") || c.name == "ln" && !o.has("-f --force"), effect.Keeps)
 	deep := o.recursive() | when(o.has("-a --archive"), effect.Recursive)
+	if c.name == "cp" && o.has("-l -s --link --symbolic-link") {
+		c.name = "ln"
+	}
 	for _, src := range sources {
 		to := dest
 		if folder {

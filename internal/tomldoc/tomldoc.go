@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2/unstable"
 
@@ -109,7 +110,12 @@ func Parse(data []byte, name string) (*Doc, error) {
 		if pe, ok := errors.AsType[*unstable.ParserError](err); ok && cap(pe.Highlight) > 0 {
 			at = max(cap(text)-cap(pe.Highlight), 0)
 		}
-		return nil, &Error{name, textfile.Line(text, at), "this is not valid TOML: " + err.Error()}
+		cause := err.Error()
+		// The parser would name only the first byte of a word processor's quote or space.
+		if r, size := utf8.DecodeRune(text[min(at, len(text)):]); size > 1 {
+			cause = fmt.Sprintf("%#U is out of place; use plain spaces and commas, and straight quotes around text", r)
+		}
+		return nil, &Error{name, textfile.Line(text, at), "this is not valid TOML: " + cause}
 	}
 	return b.Doc, nil
 }
