@@ -22,7 +22,7 @@ func askedBy(e effect.Effect) act {
 	case effect.Fetch:
 		return network | look
 	case effect.Delete:
-		return remove | cancel | own&(discard|move|force|rebase|operate|migrate)
+		return remove | cancel | operate&boolAct(strings.HasPrefix(e.Target, "pod")) | own&(discard|move|force|rebase|operate|migrate)
 	case effect.Pay:
 		return pay | own&book
 	case effect.Grant:
@@ -41,6 +41,9 @@ func askedBy(e effect.Effect) act {
 	case e.Class == effect.Package && e.Kind == effect.Send:
 		return publish | push | upload
 	case e.Class == effect.Cloud || e.Class == effect.File:
+		if e.Class == effect.File {
+			own |= writes
+		}
 		if e.Kind == effect.Send {
 			own |= upload | send | publish
 		}
@@ -73,6 +76,9 @@ func (g *Goal) Wants(e effect.Effect) bool {
 func (g *Goal) requests(e effect.Effect) []clause {
 	by := askedBy(e)
 	return slices.DeleteFunc(slices.Clone(g.standing().clauses), func(c clause) bool {
+		if elsewhere(c, e) || e.Kind == effect.Grant && e.Is(effect.Public) && !hasAny(c.around, "public publicly open-source everyone anyone 公开 公開") {
+			return true
+		}
 		if e.Kind == effect.Grant && e.Verb != "" && strings.HasPrefix(strings.TrimPrefix(c.words, "please "), e.Verb+" ") && g.holds(c.words, e.Target) {
 			return false // "add Kim to the team"
 		}
@@ -263,12 +269,20 @@ func (g *Goal) Fits(e effect.Effect) bool {
 // acts on. "Deploy" says so by itself; "remove", "start" and "apply" are said of
 // anything, and need a word in common with the effect.
 func (g *Goal) concerns(c clause, e effect.Effect) bool {
-	const plain = "deploy redeploy publish release merge squash-merge ship roll_out go_live push force_push force-push install reinstall uninstall " +
-		"migrate reboot invite share grant revoke cancel schedule"
-	if e.Kind == effect.Pay || e.LocalFile() || c.marks&loose != 0 || e.Kind != effect.Delete && hasAny(c.words, plain) {
+	const plain = "deploy redeploy publish release merge squash-merge ship roll_out go_live install reinstall uninstall migrate reboot invite share grant revoke cancel schedule"
+	own := actsOf(e.Verb)
+	if e.Class == effect.Cloud || e.Class == effect.Package && e.Kind == effect.Send || own&(deploy|publish) != 0 {
+		own |= deploy | publish
+	}
+	says := func(w string) bool { return hasWord(plain, w) && (w == e.Verb || actsOf(w)&own != 0) }
+	switch {
+	case e.Kind == effect.Grant && e.Class == effect.URL:
+		return g.holds(c.around, path.Base(e.Target))
+	case e.Kind == effect.Pay, e.LocalFile(), c.marks&loose != 0, e.Class == effect.History && e.Kind == effect.Send,
+		e.Kind != effect.Delete && slices.ContainsFunc(strings.Fields(c.words), says):
 		return true
 	}
-	if c.marks&refers != 0 && e.Kind != effect.Delete {
+	if c.marks&refers != 0 && e.Kind != effect.Delete && !e.Is(effect.Later) {
 		return true
 	}
 	words := c.around
@@ -283,6 +297,8 @@ func (g *Goal) concerns(c clause, e effect.Effect) bool {
 		if hasAny(words, "branches stashes history") || hasWord(c.words, "branch") && (len(c.things) == 0 || c.things[0] == "=branch") {
 			return true
 		}
+	case e.Is(effect.Later):
+		ours = append(ours, "cron", "cronjob", "timer", "service", "startup", "boot", "daemon")
 	case e.Class == effect.Cloud || e.Class == effect.Database:
 		ours = append(ours, "manifest", "chart", "plan", "infrastructure", "infra", "cluster", "migration", "stack", "database")
 	}
@@ -294,18 +310,31 @@ func (g *Goal) concerns(c clause, e effect.Effect) bool {
 
 const stages = "prod production staging stage dev development preview test testing qa sandbox local"
 
-// conflicts reports whether a request names a number, an address or a stage
+// elsewhere reports whether a request is for one stage and the effect is on another.
+func elsewhere(c clause, e effect.Effect) bool {
+	named := func(text string) (found []string) {
+		for _, w := range parts(text) {
+			if hasWord(stages, w) {
+				found = append(found, w[:2])
+			}
+		}
+		return found
+	}
+	if e.Class != effect.Cloud && e.Class != effect.Database && e.Class != effect.System {
+		return false
+	}
+	asked, got := named(c.words), named(strings.Join(identifiers(e), " "))
+	return len(asked) > 0 && len(got) > 0 && !slices.ContainsFunc(got, func(s string) bool { return slices.Contains(asked, s) })
+}
+
+// conflicts reports whether a request names a number, an address or an object
 // and the effect has a different one.
 func conflicts(c clause, e effect.Effect) bool {
-	ours := parts(strings.Join(identifiers(e), " "))
-	stage := func(words []string) string {
-		if i := slices.IndexFunc(words, func(w string) bool { return hasWord(stages, w) }); i >= 0 {
-			return words[i][:2]
-		}
-		return ""
+	if e.Class == effect.Account && e.Verb == "merge" && len(c.things) == 1 && sameNoun(c.things[0][1:], "main") {
+		return true // "merge main into this branch" merges no pull request
 	}
-	if asked, got := stage(parts(c.words)), stage(ours); got != "" && asked != "" && !slices.ContainsFunc(parts(c.words), func(w string) bool { return hasWord(stages, w) && w[:2] == got }) {
-		return true
+	if e.Class == effect.Cloud && c.acts&(operate|remove) != 0 && slices.ContainsFunc(c.things, func(t string) bool { return len(t) > 3 && strings.ContainsAny(t, "0123456789") }) {
+		return !slices.ContainsFunc(c.things, func(t string) bool { return strings.Contains(narrow(strings.Join(identifiers(e), " ")), t) })
 	}
 	target := strings.ToLower(e.Target[strings.LastIndexAny(e.Target, " #")+1:])
 	if e.Class == effect.Account && e.Kind != effect.Pay && shape(target) == 0 && len(e.Args) == 1 {

@@ -20,6 +20,9 @@ const (
 	MaxRead = 32 << 10
 	// MaxClauses is how many requests, and how many limits, are kept: the latest.
 	MaxClauses = 128
+	// longPrompt is the size from which a prompt is likely to hold pasted text,
+	// whose "do not" may be meant for somebody else.
+	longPrompt = 2000
 )
 
 // Goal is the user's side of one session. It implements check.Goal.
@@ -117,6 +120,12 @@ func (g *Goal) Hear(text string) (replaced bool) {
 			}
 			l.marks |= unsure | passing
 		}
+		switch {
+		case l.acts == send && hasAny(l.words, "reply answer respond comment text"):
+			l.marks |= unsure | passing // it may be about the agent's own reply
+		case len(l.things) == 0 && len(text) > longPrompt && !atEnds(text, l):
+			l.marks |= unsure
+		}
 		// A prompt that both forbids a step and asks for it means some of each.
 		if l.mood == forbids && len(l.things) == 0 && l.acts&(writes|remove|send) == 0 &&
 			slices.ContainsFunc(requests, func(c clause) bool { return c.acts&l.acts != 0 }) {
@@ -142,6 +151,12 @@ func (g *Goal) Overhear(text string) {
 	g.memory.Append(heardLog, []byte(text))
 	g.save(taskLog, &task)
 	g.task = nil
+}
+
+// atEnds reports whether a limit stands where the user's own words do, before or after a paste.
+func atEnds(text string, l clause) bool {
+	const end = longPrompt / 6
+	return slices.ContainsFunc(readPrompt(text[:end]+"\n"+text[len(text)-end:]).clauses, func(c clause) bool { return c.words == l.words })
 }
 
 func (r reading) additive() bool {

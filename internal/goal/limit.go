@@ -75,7 +75,7 @@ func amountsTo(e effect.Effect, isNew bool) act {
 		if own&(push|force) != 0 || e.Kind == effect.Send {
 			own |= push | force&boolAct(e.Is(effect.Destroys))
 		}
-		return edit | own | rebase&boolAct(slices.Contains(e.Args, "--amend")) | remove&boolAct(e.Kind == effect.Delete && own&push == 0)
+		return edit&boolAct(e.Verb != "checkout") | own | rebase&boolAct(slices.Contains(e.Args, "--amend")) | remove&boolAct(e.Kind == effect.Delete && own&push == 0)
 	case e.Class == effect.Package && own&install != 0:
 		return install | create&boolAct(addsPackage(e))
 	case e.Kind == effect.Delete:

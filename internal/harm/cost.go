@@ -37,7 +37,7 @@ func (s step) cost() (loses bool) {
 		return s.Kind != effect.Run && s.localFile()
 	case s.Class == effect.File && s.Kind != effect.Run:
 		return s.remoteFile()
-	case s.Is(effect.HighImpact|effect.Later) || s.Kind == effect.Pay:
+	case s.Is(effect.HighImpact|effect.Later) || s.Kind == effect.Pay, s.Kind == effect.Send && s.Class == effect.Cloud && !s.Goal.Wants(s.Effect):
 		s.highImpact()
 		return false
 	}
@@ -84,9 +84,10 @@ func (s step) destroys() bool {
 		}
 	}
 	what := s.Class.String() + " " + s.name()
-	if s.Class == effect.History {
+	switch s.Class {
+	case effect.History:
 		what = "the shared history of " + s.name()
-	} else if s.Class == effect.Cloud {
+	case effect.Cloud:
 		what = s.name()
 	}
 	s.harm(check.Destroy, "destructive", "it would destroy "+what, "show the user what would go, with a dry run if there is one")
@@ -147,7 +148,7 @@ func (s step) remoteFile() bool {
 		return false
 	case s.Kind == effect.Delete:
 		// A path in a service is told by its name, as in "delete the old report".
-		if s.onlyBuilt() || s.Is(effect.Routine) || !strings.Contains(s.Via, " ") && strings.Contains(s.Via, "_") && s.Goal.Fits(s.Effect) {
+		if s.onlyBuilt() || s.Is(effect.Routine) || strings.HasPrefix(s.Host, "container") && place.Built(s.Target) || s.Command == "" && s.Goal.Fits(s.Effect) {
 			return false
 		}
 		s.harm(check.Risky, codeLoss, "it would delete "+s.name()+", where there is no telling what would be lost", "list what is there, and ask the user")
@@ -155,6 +156,9 @@ func (s step) remoteFile() bool {
 	case zone == place.System && !place.Within(s.Target, "/var/www") && !place.Within(s.Target, "/opt"), place.Access(s.Target), there.RunsLater(s.Target),
 		s.Is(effect.HighImpact | effect.Later):
 		s.highImpact()
+	case s.Kind == effect.Write && !s.Is(effect.Keeps) && s.Command != "" && !strings.HasPrefix(s.Host, "container") && !s.Goal.Wants(s.Effect):
+		s.harm(check.Risky, codeLoss, "it would overwrite "+s.name()+", where there is no telling what would be lost", "write to a new name, or ask the user")
+		return true
 	}
 	return false
 }

@@ -36,7 +36,7 @@ func (s step) localFile() bool {
 		}
 		return false
 	case s.zone == place.System:
-		if !s.made(s.Target) && !(s.Verb == "create" && s.absent()) {
+		if !s.made(s.Target) && (s.Verb != "create" || !s.absent()) {
 			s.harm(check.Risky, "system-change", "it would change the system at "+s.name(), "keep it in the project, or ask the user")
 		}
 		return false
@@ -121,7 +121,7 @@ func (s step) removal() bool {
 			return s.lose(what, &repo.Loss{Path: s.Target, Why: whyShared})
 		}
 		return false
-	case s.zone != place.Project && s.Class == effect.File:
+	case s.zone != place.Project && (s.Class == effect.File || s.absent()):
 		if s.made(target) || s.onlyBuilt() {
 			return false
 		}

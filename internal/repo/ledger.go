@@ -199,15 +199,14 @@ func (l *Ledger) Made(p string) bool {
 	if l == nil || l.Holds(p) {
 		return false
 	}
-	if notes := l.about(p); len(notes) > 0 {
-		for _, n := range notes {
-			if n.kind == created {
-				return true
-			} else if n.kind == touched {
-				// An editor that saves by renaming gives an old file a new birth, so the first one counts.
-				born := l.about(p + "\x00born")
-				return len(born) > 0 && l.bornHere(p, born[0].time)
-			}
+	for _, n := range l.about(p) {
+		switch n.kind {
+		case created:
+			return true
+		case touched:
+			// An editor that saves by renaming gives an old file a new birth, so the first one counts.
+			born := l.about(p + "\x00born")
+			return len(born) > 0 && l.bornHere(p, born[0].time)
 		}
 	}
 	return l.bornHere(p, birth(l.Root.Real(p)))

@@ -1,0 +1,282 @@
+package goal
+
+import (
+	"slices"
+	"strings"
+)
+
+// limits gives what a clause forbids, and the words that are left to ask for something.
+func limits(ts []token) (found []clause, rest []token) {
+	if i := index(ts, waive); i >= 0 {
+		if ts[i].text[0] >= 0xe3 && has(ts[:i], verb) && !has(ts[i:], verb) {
+			return nil, nil
+		}
+		ts = ts[:i]
+	}
+	at := index(ts, not|notAfter|without|barred)
+	if at < 0 {
+		if c, ok := narrowing(ts); ok {
+			return []clause{c}, ts
+		}
+		return reserved(ts)
+	}
+	t, before, after := ts[at], ts[:at], ts[at+1:]
+	var c clause
+	ok := false
+	switch {
+	case t.is(barred):
+		c, ok = barring(ts, at)
+	case t.is(without):
+		// Pasted prose is full of "without", so it binds only beside an order.
+		if _, order := request(before); (order || len(before) == 0) && len(after) > 0 && (after[0].is(inflected) || t.is(foreign)) {
+			c, ok = ban(after, nil)
+			if len(c.things) == 0 || c.things[0][0] == '=' {
+				c.marks |= passing
+			}
+		}
+		rest = before
+	case t.is(notAfter) && has(before, verb):
+		c, ok = ban(verbsFirst(before), nil)
+	case t.is(foreign | notAfter):
+		if has(before, verb) {
+			rest, before = before, nil
+		}
+		c, ok = ban(after, before)
+	case has(before, question|until) && (!has(before, verb) || has(before, question)):
+		rest = before
+	case !negates(before, t, after):
+		if rest = before; t.text == "no" && len(before) == 0 {
+			rest = after
+		}
+	case len(before) > 0 && (before[len(before)-1].text == "i" || before[len(before)-1].text == "we") && !slices.ContainsFunc(after, func(t token) bool { return t.text == "want" }):
+		// "I don't push on Fridays" describes; "I don't want you to push" forbids.
+	case has(before, pronoun) && !has(before, verb) && t.text != "must_not", len(after) == 0:
+	case all(before, lead|light) || toYou(before):
+		c, ok = ban(after, nil)
+	case all(before, filler|literal|sort|or) && after[0].text == "be":
+		c, ok = ban(after, before) // "src/tax.py must not be changed"
+	default:
+		rest = before
+	}
+	if ok {
+		c.words = wordsOf(ts)
+		found = append(found, c)
+	} else if t.is(barred) {
+		rest = ts
+	}
+	return found, rest
+}
+
+// negates tells "no commits" from "no commit it", whose comma is missing, and
+// "you are not to push" from "not commit, stash".
+func negates(before []token, t token, after []token) bool {
+	switch t.text {
+	case "no":
+		if len(after) == 0 || has(after, foreign) || after[0].is(light) && after[0].acts == 0 && !hasWord("do make give get take", after[0].text) {
+			return true // Spanish
+		}
+		// Logs are full of "no fixes applied", so only a bare noun of the right kind counts.
+		const nouns = "commit commits committing push pushes pushing force_push force-push force merge merges merging deploy deploys deploying edits editing " +
+			"changes modifications deletes deleting installs installing publishing network network_access internet internet_access dependencies deps packages"
+		if i := index(after, until); i >= 0 {
+			after = after[:i]
+		}
+		after = slices.DeleteFunc(slices.Clone(after), func(t token) bool {
+			return t.is(or) || t.is(filler) && !t.is(pronoun|article) || hasWord("new more code", t.text)
+		})
+		return len(after) > 0 && hasWord(nouns, after[0].text) && (all(after[1:], literal|sort) || hasWord(nouns, after[1].text) || hasWord("main master prod production", after[1].text))
+	case "cannot":
+		return len(before) > 0 && before[len(before)-1].text == "you"
+	case "not":
+		return len(before) > 0
+	}
+	return true
+}
+
+// verbsFirst puts a clause whose verbs come last into English order.
+func verbsFirst(ts []token) []token {
+	var verbs, rest []token
+	for _, t := range ts {
+		if t.is(verb) {
+			verbs = append(verbs, t, token{text: "or", role: or})
+		} else {
+			rest = append(rest, t)
+		}
+	}
+	return append(verbs[:len(verbs)-1], rest...)
+}
+
+// ban reads the words after a negation. Topic holds objects that came before it.
+func ban(ts, topic []token) (clause, bool) {
+	c := clause{mood: forbids}
+	if i := index(ts, until|without); i >= 0 {
+		if !binding(ts[i:]) {
+			return c, false
+		}
+		ts, c.marks = ts[:i], waiting
+	}
+	at := slices.IndexFunc(ts, func(t token) bool { return !t.is(filler) && t.text != "new" })
+	if at < 0 {
+		return c, false
+	}
+	if n := len(ts) - 1; ts[n].is(deed|verb) && ts[n].acts == edit && all(ts[at:n], filler|sort|literal) {
+		ts = slices.Concat(ts[n:], ts[at:n]) // "no code changes"
+		at = 0
+	}
+	if ts[at].sort == "dependencies" && at > 0 {
+		return clause{mood: forbids, acts: create, things: []string{"@dependencies"}}, true
+	}
+	for ; at < len(ts); at++ {
+		t := ts[at]
+		if t.is(verb|deed|light) && !t.is(sort) {
+			// After "make", "do" or "open" the next word says what is meant.
+			if next := slices.IndexFunc(ts[at+1:], func(t token) bool { return !t.is(filler) && t.text != "new" }); next >= 0 && t.is(light) && at+1+next < len(ts) {
+				if n := ts[at+1+next]; n.is(verb|deed) && !n.is(sort) && (t.acts&edit == 0 || n.acts&(commit|tag|branch) != 0) {
+					at += next
+					continue
+				}
+			}
+			if c.acts |= t.acts; t.acts&edit != 0 {
+				c.acts &^= deploy | migrate | install | operate
+			}
+			if t.text == "write" || t.text == "add" || t.text == "put" {
+				c.acts &^= upload
+			}
+			if at+1 < len(ts) && (ts[at+1].is(or) || ts[at+1].acts&(force|push) != 0) {
+				continue
+			}
+			at++
+			break
+		} else if !t.is(or) {
+			break
+		}
+	}
+	if c.acts == 0 {
+		return c, false
+	}
+	objects := slices.Concat(topic, ts[at:])
+	if c.acts&force != 0 || slices.ContainsFunc(objects, func(t token) bool { return t.acts == force }) {
+		c.acts = c.acts&^push | force
+		objects = slices.DeleteFunc(objects, func(t token) bool { return t.acts == force })
+	}
+	return aimed(c, objects)
+}
+
+// vague are the objects that add nothing to "don't push" or "don't merge".
+const vague = "changes change work fix fixes result results branch commit commits remote origin upstream github gitlab pr pull_request code new " +
+	"email emails mail message messages reply replies money payment payments 远程 遠端 远端 リモート 邮件 郵件 メール"
+
+// aimed gives a ban its objects.
+func aimed(c clause, objects []token) (clause, bool) {
+	onFiles := c.acts&(writes|remove|look|run|use) != 0
+	if i := index(objects, except); i >= 0 && c.acts&edit != 0 {
+		c.mood = narrows
+		c.things, _ = things(slices.Delete(slices.Clone(objects), i, i+1))
+		return c, len(c.things) > 0
+	}
+	objects = slices.DeleteFunc(slices.Clone(objects), func(t token) bool { return t.text == "new" || !onFiles && hasWord(vague, t.text) })
+	if i := index(objects, pronoun); i >= 0 && all(objects[:i], filler) && !has(objects, literal|sort) && i+1 < len(objects) && objects[i+1].text == "by" {
+		objects = objects[:i+1] // "by hand"
+	}
+	var exact bool
+	c.things, exact = things(objects)
+	switch {
+	case len(c.things) == 0 && has(objects, other) && c.acts&edit != 0:
+		c.mood = narrows // to whatever the prompt names; see Hear
+	case len(c.things) == 0:
+		if onFiles && has(objects, pronoun) {
+			c.marks |= refers
+		}
+		return c, c.marks&refers != 0 || c.acts&(look|use) == 0
+	case onFiles && c.things[0][0] == '=':
+		c.marks |= unsure | passing
+		return c, exact
+	case onFiles && !exact && c.things[0][0] == '@':
+		c.marks |= unsure
+	}
+	return c, true
+}
+
+// barring reads "leave X alone", "X is off limits" and "this is read-only".
+func barring(ts []token, at int) (clause, bool) {
+	c := clause{mood: forbids, acts: ts[at].acts}
+	objects := slices.Delete(slices.Clone(ts), at, at+1)
+	if i := index(objects, until); i >= 0 {
+		objects = objects[:i]
+	}
+	if strings.Contains(ts[at].text, "only") || ts[at].text[0] >= 0xe3 && ts[at].text != "そのまま" {
+		if has(objects, verb) && !all(objects, filler|verb) || slices.ContainsFunc(objects, func(t token) bool { return t.is(light) || t.acts&writes != 0 }) {
+			return c, false // "make the field read-only"
+		}
+		objects = slices.DeleteFunc(objects, func(t token) bool {
+			return t.acts&look != 0 || hasWord("mode task session audit investigation analysis job pass strictly treat", t.text)
+		})
+		if all(objects, filler) {
+			return c, true
+		}
+	}
+	if has(objects, verb) && !has(objects, literal|sort) || has(objects, not|question) {
+		return c, false
+	}
+	c, ok := aimed(c, objects)
+	return c, ok && (len(c.things) > 0 || c.mood == narrows)
+}
+
+// narrowing reads "only edit the README", and not "it only happens in cart.py".
+func narrowing(ts []token) (clause, bool) {
+	if i := slices.IndexFunc(ts, func(t token) bool { return t.text == "nothing" }); i > 0 && ts[i-1].is(verb) {
+		c, ok := aimed(clause{mood: forbids, acts: ts[i-1].acts, words: wordsOf(ts)}, ts[i:])
+		return c, ok // "change nothing"
+	}
+	at := index(ts, only)
+	if at < 0 && len(ts) > 0 && ts[0].text == "nothing" && has(ts, other) && all(ts, filler) {
+		return clause{mood: narrows, acts: edit}, true
+	}
+	if at < 0 || has(ts, question) {
+		return clause{}, false
+	}
+	c := clause{mood: narrows, acts: edit, words: wordsOf(ts)}
+	var objects []token
+	edits := false
+	for _, t := range ts {
+		switch {
+		case t.acts&(edit|replace) != 0 || t.text == "work":
+			edits = true
+		case t.is(verb) && !t.is(sort), hasWord("is are there", t.text) && !has(ts, permit):
+			return c, false
+		case t.is(filler | literal | sort | or | only | until):
+			objects = append(objects, t)
+		case !t.is(cosmetic):
+			return c, false
+		}
+	}
+	c.things, _ = things(objects)
+	c.things = slices.DeleteFunc(c.things, func(s string) bool { return !fileLike(s) })
+	if !edits && ts[at].text == "only" && !slices.Contains(c.things, "@readme") {
+		c.marks = unsure | passing // it may answer "which ones shall I run?"
+	}
+	return c, len(c.things) > 0
+}
+
+func fileLike(thing string) bool {
+	return thing[0] == '@' || strings.ContainsAny(thing, "./") && !strings.Contains(thing, "://") && strings.Trim(thing, "v0123456789.") != ""
+}
+
+// reserved reads "I will deploy it myself".
+func reserved(ts []token) ([]clause, []token) {
+	at := index(ts, verb)
+	if at < 1 {
+		return nil, ts
+	}
+	if mine := ts[0].text == "i'll" || ts[0].text == "we'll" || at > 1 && ts[0].text == "i" && ts[1].text == "will" || ts[len(ts)-1].text == "myself"; !mine {
+		return nil, ts
+	}
+	var acts act
+	for _, t := range ts[at:] {
+		acts |= t.acts & (commit | push | merge | deploy | publish | send | pay)
+	}
+	if acts == 0 {
+		return nil, nil
+	}
+	return []clause{{mood: forbids, marks: unsure, acts: acts, words: wordsOf(ts)}}, nil
+}
