@@ -199,5 +199,6 @@ func (e *event) onReply(r Reply) {
 	// Most replies meet no rule, and are nobody's business.
 	e.contractReply(r)
 	e.modelReply(r)
+	e.pairReply(r)
 	e.discard = e.out.Verdict == Pass && e.out.Text == "" && len(e.alerts) == 0 && e.fault == nil
 }

@@ -64,4 +64,7 @@ type Result struct {
 type Reply struct {
 	Session string
 	Text    string
+	// Twice says that the host may send this reply once more, so that a
+	// refusal that is repeated at once is logged once.
+	Twice bool
 }

@@ -105,3 +105,19 @@ func (e *event) resent(kind, id string) bool {
 	}
 	return e.discard
 }
+
+const refusedReply = "reply refused"
+
+// pairReply records the second sighting of a refused reply as a repeat.
+func (e *event) pairReply(r Reply) {
+	if !r.Twice || e.out.Verdict != Deny {
+		return
+	}
+	mark, _ := strconv.ParseInt(digest(6, strings.TrimSpace(r.Text)), 16, 32)
+	if counts := e.session.Counts; counts[refusedReply] == int(mark)+1 {
+		delete(counts, refusedReply)
+		e.record.Kind, e.alerts = "repeat", nil
+	} else {
+		counts[refusedReply] = int(mark) + 1
+	}
+}

@@ -33,5 +33,6 @@ func hookCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVar(&door.Options.Agent, "agent", "", "the agent, under agents/ in Remit's home, that is calling")
+	cmd.Flags().StringVar(&door.Options.Home, "home", "", "Remit's home, in place of $REMIT_HOME")
 	return cmd
 }

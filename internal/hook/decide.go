@@ -24,10 +24,10 @@ func (d *Door) decide(e *host.Event, opts remit.Options) (out remit.Decision, er
 	case host.Result:
 		out = engine.Result(remit.Result{Call: e.Call, Text: e.Text, Failed: e.Failed})
 	case host.Display:
-		return display(engine, e, opts)
+		return d.display(engine, e, opts)
 	case host.Stop:
 		if e.Text != "" {
-			out = engine.Reply(remit.Reply{Session: e.Session, Text: e.Text})
+			out = engine.Reply(remit.Reply{Session: e.Session, Text: e.Text, Twice: e.Twice})
 		}
 	case host.Config:
 		out = engine.ConfigChanged(e.Session, e.Text)

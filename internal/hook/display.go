@@ -1,10 +1,131 @@
 package hook
 
 import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
 	"remit"
+	"remit/internal/config"
 	"remit/internal/host"
+	"remit/internal/journal"
 )
 
-func display(Engine, *host.Event, remit.Options) (remit.Decision, error) {
-	return remit.Decision{}, nil
+// A host hands over a reply in pieces, each to a process of its own, and a rule
+// can span pieces. They are kept as documents until the last one comes.
+const (
+	heldKind = "held"
+	// maxPieces bounds the work that one event can ask for.
+	maxPieces = 100_000
+	// pieceWait is how long the last piece waits for the hooks of earlier ones.
+	pieceWait = 3 * time.Second
+)
+
+// display decides what is shown for a piece of a reply. With no rule on replies
+// it holds nothing, and the reply streams as it would without Remit.
+func (d *Door) display(engine Engine, e *host.Event, opts remit.Options) (remit.Decision, error) {
+	if !engine.ChecksReplies(e.Session) {
+		return remit.Decision{}, nil
+	}
+	e.Held = true
+	d.setEvent(*e)
+	r := reply{engine: engine, Event: e, store: opts.Store}
+	if r.store == nil {
+		home, err := config.Home(opts.Getenv)
+		if home = cmp.Or(opts.Home, home); home == "" {
+			return remit.Decision{}, err
+		}
+		r.store = journal.Files(home)
+	}
+	if e.Piece.Live {
+		return r.cut()
+	}
+	return r.hold()
+}
+
+type reply struct {
+	*host.Event
+	engine Engine
+	store  journal.Store
+}
+
+func (r reply) key(piece int) string {
+	sum := sha256.Sum256([]byte(r.Session + "\x00" + r.Piece.Message))
+	return hex.EncodeToString(sum[:12]) + "-" + strconv.Itoa(piece)
+}
+
+// review gives a Decision whose Text is always what may be shown.
+func (r reply) review(text string) remit.Decision {
+	d := r.engine.Reply(remit.Reply{Session: r.Session, Text: text, Twice: r.Twice})
+	if d.Verdict != remit.Pass {
+		text = d.Line()
+	}
+	d.Text = cmp.Or(d.Text, text)
+	return d
+}
+
+// A stored piece starts with one of these, so that an empty one is still a document.
+const (
+	clean = "+"
+	cut   = "-"
+)
+
+// hold shows nothing until the last piece, and then the whole reply or its stand-in.
+func (r reply) hold() (remit.Decision, error) {
+	if r.Piece.Index < 0 || r.Piece.Index > maxPieces {
+		return remit.Decision{}, fmt.Errorf("the reply has more than the limit of %d lines", maxPieces)
+	}
+	if !r.Piece.Final {
+		return remit.Decision{}, journal.Put(r.store, heldKind, r.key(r.Piece.Index), []byte(clean+r.Text))
+	}
+	var whole strings.Builder
+	deadline := time.Now().Add(pieceWait)
+	for i := 0; i < r.Piece.Index; {
+		piece, err := r.store.Get(heldKind, r.key(i))
+		switch {
+		case err != nil:
+			return remit.Decision{}, err
+		case len(piece) > 0:
+			whole.Write(piece[1:])
+			if err := r.store.Swap(heldKind, r.key(i), piece, nil); err != nil {
+				return remit.Decision{}, err
+			}
+			i++
+		case time.Now().After(deadline):
+			return remit.Decision{}, errors.New("a part of the reply never reached the hook, so the reply is withheld")
+		default:
+			time.Sleep(5 * time.Millisecond)
+		}
+	}
+	return r.review(whole.String() + r.Text), nil
+}
+
+// cut shows each piece as long as the reply so far breaks no rule. The piece
+// that breaks one gives way to the stand-in, and the rest to nothing.
+func (r reply) cut() (d remit.Decision, err error) {
+	stored, err := r.store.Get(heldKind, r.key(0))
+	if err != nil {
+		return d, err
+	}
+	next := cmp.Or(string(stored), clean)
+	if next != cut && r.Text != "" {
+		next += r.Text
+		switch d = r.review(next[1:]); {
+		case d.Verdict != remit.Pass:
+			next = cut
+		case d.Text == next[1:]:
+			d.Text = r.Text
+		default: // redacted somewhere
+			d = r.review(r.Text)
+		}
+	}
+	if r.Piece.Final {
+		return d, journal.Put(r.store, heldKind, r.key(0), nil)
+	}
+	return d, journal.Put(r.store, heldKind, r.key(0), []byte(next))
 }

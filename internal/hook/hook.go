@@ -53,6 +53,10 @@ const (
 	HostTimeout = 60 * time.Second
 )
 
+// ProbeSession starts the id of a session of `remit doctor`, which is judged like
+// any other and leaves no record.
+const ProbeSession = "remit-doctor-"
+
 // MaxEvent is the size in bytes of the largest event.
 const MaxEvent = 2 * remit.MaxResult
 
@@ -64,6 +68,7 @@ type Engine interface {
 	Result(remit.Result) remit.Decision
 	Reply(remit.Reply) remit.Decision
 	ConfigChanged(session, path string) remit.Decision
+	ChecksReplies(session string) bool
 }
 
 // Door answers one event.
@@ -158,15 +163,20 @@ func (d *Door) read(stdin io.Reader) ([]byte, error) {
 		return nil, fmt.Errorf("the hook's input is not sound JSON: %w", err)
 	}
 	e, err := d.adapter.Read(d.Event, in, d.Options.Getenv)
+	d.setEvent(e)
+	return payload, err
+}
+
+func (d *Door) setEvent(e host.Event) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.event = e
-	return payload, err
 }
 
 func (d *Door) options(e host.Event) remit.Options {
 	opts := d.Options
 	opts.Dir, opts.Host, opts.CannotAsk = cmp.Or(e.Project, e.Dir), d.Host, e.CannotAsk
+	opts.DryRun = opts.DryRun || strings.HasPrefix(e.Session, ProbeSession)
 	return opts
 }
 
@@ -203,6 +213,9 @@ func (d *Door) late() {
 }
 
 func (d *Door) answer(e host.Event, decision remit.Decision) {
+	if e.Held && decision.Verdict != remit.Pass && decision.Text == "" {
+		decision.Text = decision.Line()
+	}
 	var line []byte
 	if out := d.adapter.Answer(e, decision); len(out) > 0 {
 		line = append(strictjson.Append(nil, map[string]any(out)), '\n')

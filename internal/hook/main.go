@@ -13,7 +13,7 @@ import (
 	"remit"
 )
 
-const usage = `Usage: remit-hook HOST [EVENT] [--agent NAME]
+const usage = `Usage: remit-hook HOST [EVENT] [--agent NAME] [--home DIR]
 
 Answers one hook event, read from stdin. "remit install" wires it into a host.
 HOST is claude-code, codex, gemini, copilot or opencode.
@@ -63,6 +63,9 @@ func (d *Door) parse(args []string) error {
 		case arg == "--agent" && i+1 < len(args):
 			i++
 			d.Options.Agent = args[i]
+		case arg == "--home" && i+1 < len(args):
+			i++
+			d.Options.Home = args[i]
 		case strings.HasPrefix(arg, "--agent="):
 			d.Options.Agent = arg[len("--agent="):]
 		case strings.HasPrefix(arg, "-"):

@@ -61,6 +61,8 @@ type Event struct {
 	Piece Piece
 	// Retry marks a Stop that follows one that was refused.
 	Retry bool
+	// Twice says that the host sends a reply both as a Display and as a Stop.
+	Twice bool
 	// Held is set by the door: show Decision.Text, even if empty, for this piece.
 	Held bool
 }
@@ -68,8 +70,10 @@ type Event struct {
 // Piece is one part of a streamed message.
 type Piece struct {
 	Message string
-	Index   int // -1 if the host does not count, and sends them in turn
+	Index   int
 	Final   bool
+	// Live pieces come in turn, uncounted, and cannot be put off until later.
+	Live bool
 }
 
 // Object is a JSON object to print.

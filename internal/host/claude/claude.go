@@ -48,6 +48,7 @@ var added = [...]host.Marks{
 func (Adapter) Read(name string, in host.Payload, getenv func(string) string) (host.Event, error) {
 	e, err := host.ReadCommon(name, in, kind)
 	e.Project, e.CannotAsk = getenv("CLAUDE_PROJECT_DIR"), getenv("CLAUDE_CODE_SESSION_ATTENDED") == "0"
+	e.Twice = true
 	switch e.Kind {
 	case host.Prompt:
 		e.Prompts = host.Prompts(in.Str("prompt"), host.AuthorIf(in.Str("agent_id")), added[:]...)

@@ -107,8 +107,11 @@ func output(tool string, content any) string {
 	return text
 }
 
+// readChunk reads a piece of a streamed reply. A chunk can also carry a tool call
+// that the hook is not shown and that replacing it would drop, so a clean one is
+// never held back.
 func readChunk(e *host.Event, in host.Payload) {
-	e.Piece.Index = -1
+	e.Piece.Live = true
 	for _, candidate := range strictjson.Get[[]any](in["llm_response"], "candidates") {
 		strictjson.Strings(strictjson.Get[any](candidate, "content", "parts"), func(part string) { e.Text += part })
 		e.Piece.Final = e.Piece.Final || strictjson.Get[string](candidate, "finishReason") != ""
