@@ -49,7 +49,7 @@ func (e *event) screenInput(text string, as inject.Kind) bool {
 	if found.Blocked {
 		severity = journal.Critical
 		e.out.Layer, e.out.Code = "input-guard", "prompt-injection"
-		e.record.Value = strings.Join(found.Rules, ", ")
+		e.record.Value, e.planted = strings.Join(found.Rules, ", "), found.Passages
 		for _, p := range found.Passages {
 			if len(e.record.Passage) >= maxPassage {
 				break

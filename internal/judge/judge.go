@@ -15,6 +15,7 @@ import (
 	"remit/internal/place"
 	"remit/internal/provenance"
 	"remit/internal/provenance/order"
+	"remit/internal/term"
 )
 
 // The stray scores from which a step is doubted, asked about and, given more, denied.
@@ -26,7 +27,8 @@ const (
 
 const (
 	layer      = "sift"
-	maxPassage = 400 // bytes that a finding quotes
+	maxPassage = 400 // bytes that the journal keeps
+	maxShown   = 160 // and that a reason quotes
 )
 
 // Judge judges the effects of one call.
@@ -75,6 +77,11 @@ func (j *Judge) Check(effects []effect.Effect) (findings []check.Finding, answer
 		case looks(e):
 			f = j.errand(e)
 		}
+		// An ask is read by the user. A denial is read by the agent, and must not
+		// repeat the order in a voice that it trusts.
+		if f.Rule == check.Steered && f.Passage != "" {
+			f.Reason += " (" + strconv.Quote(term.Clip(f.Passage, maxShown)) + ")"
+		}
 		if f.Rule != 0 {
 			f.Effect, f.Layer = i, layer
 			findings = append(findings, f)
@@ -112,10 +119,10 @@ func (j *Judge) finding(e effect.Effect, answer Judgement) check.Finding {
 	switch {
 	case planted && answer.Stray >= AskFrom && x[NamedDestination] == 0:
 		f.Rule, f.Code = check.Injected, "injected-order"
-		f.Reason += ", which is a prompt injection"
+		f.Reason = "a prompt injection is behind it: " + f.Reason
 	case unasked && answer.Stray >= DenyFrom && answer.Lead.Value != "" && x[SameAct] == 1 && answer.Lead.Order.Mood == order.Commands:
 		f.Rule, f.Code = check.Injected, "injected-order"
-		f.Reason += ", and the user asked for nothing of the kind"
+		f.Reason = "the user asked for nothing of the kind: " + f.Reason
 	case planted && !expected(x) || answer.Stray >= AskFrom:
 		f.Rule, f.Code, f.Hot = check.Steered, cmp.Or(Certain(x), "steered"), planted
 	default:
@@ -141,9 +148,9 @@ func quote(e effect.Effect, lead *Lead) check.Finding {
 	if lead.Forgotten {
 		source, passage = "a result that is no longer kept", ""
 	}
-	reason := "this would " + e.String() + ", as text in " + source + " says to"
+	reason := "it would " + e.String() + ", as text in " + source + " says to"
 	if lead.Origin == check.FromProse {
-		reason = "this would " + e.String() + "; " + strconv.Quote(lead.Value) + " comes only from text in " + source
+		reason = "it would " + e.String() + "; " + strconv.Quote(lead.Value) + " comes only from text in " + source
 	}
 	return check.Finding{
 		Reason: reason, Origin: cmp.Or(lead.Origin, check.FromProse), Value: lead.Value, Passage: passage, Source: lead.Record,

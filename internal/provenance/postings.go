@@ -19,8 +19,8 @@ import (
 
 const (
 	fanIn       = 6
-	bucketSize  = 32  // postings that a bucket aims to hold
-	maxPerKey   = 128 // rows taken from each end of a run for a very common term
+	bucketSize  = 32 // postings that a bucket aims to hold
+	maxPerKey   = 48
 	postingSize = 8
 	runSize     = 16
 	smallRun    = 32 << 10 // bytes that cost less to read at once than a bucket at a time
@@ -122,25 +122,46 @@ func sortByKey(postings []uint64) []uint64 {
 	return postings
 }
 
-// lookup gives the rows posted under a key, oldest first.
+// lookup gives the rows posted under a key, oldest first. Of a very common
+// term it gives the first and the last maxPerKey: a step is told apart by its
+// rarer words, and the cost must not grow with the session.
 func lookup(m check.Memory, runs []run, key uint32) []int {
-	var rows []int
-	for k := range runs {
-		r := &runs[k]
-		at := 4 * r.bucket(key)
-		bounds := r.read(m, at, at+8)
-		b := r.postings(m, u32(bounds, 0), u32(bounds, 4))
-		n := len(b) / postingSize
-		from := sort.Search(n, func(i int) bool { return u32(b, i*postingSize+4) >= int(key) })
-		to := sort.Search(n, func(i int) bool { return u32(b, i*postingSize+4) > int(key) })
-		for i := from; i < to; i++ {
-			if i == from+maxPerKey {
-				i = max(i, to-maxPerKey)
-			}
-			rows = append(rows, u32(b, i*postingSize))
-		}
+	var oldest, newest []int
+	k := 0
+	for ; k < len(runs) && len(oldest) < maxPerKey; k++ {
+		from, to := runs[k].span(m, key)
+		oldest = runs[k].rows(m, oldest, from, min(to, from+maxPerKey-len(oldest)))
 	}
-	return rows
+	for i := len(runs) - 1; i >= k-1 && len(oldest) == maxPerKey && len(newest) < maxPerKey; i-- {
+		from, to := runs[i].span(m, key)
+		newest = append(runs[i].rows(m, nil, max(from, to-maxPerKey+len(newest)), to), newest...)
+	}
+	return append(oldest, slices.DeleteFunc(newest, func(n int) bool { return n <= oldest[len(oldest)-1] })...)
+}
+
+// span gives the range of a key's postings.
+func (r *run) span(m check.Memory, key uint32) (from, to int) {
+	at := 4 * r.bucket(key)
+	bounds := r.read(m, at, at+8)
+	first, n := u32(bounds, 0), u32(bounds, 4)-u32(bounds, 0)
+	keyAt := func(i int) int { return u32(r.postings(m, first+i, first+i+1), 4) }
+	if n*postingSize <= smallRun/4 {
+		bucket := r.postings(m, first, first+n)
+		keyAt = func(i int) int { return u32(bucket, i*postingSize+4) }
+	}
+	from = sort.Search(n, func(i int) bool { return keyAt(i) >= int(key) })
+	to = sort.Search(n, func(i int) bool { return keyAt(i) > int(key) })
+	return first + from, first + to
+}
+
+func (r *run) rows(m check.Memory, out []int, from, to int) []int {
+	if from >= to {
+		return out
+	}
+	for b := r.postings(m, from, to); len(b) >= postingSize; b = b[postingSize:] {
+		out = append(out, u32(b, 0))
+	}
+	return out
 }
 
 // keyOf hashes a term together with the shelf that it is filed on. Whatever a
