@@ -83,9 +83,10 @@ func (e *event) read(c Call) (err error) {
 }
 
 func (e *event) world() effect.World {
-	w := effect.World{Dir: e.dir, Home: e.places.Home, ReadFile: e.readFile, Getenv: e.Getenv}
+	w := effect.World{Dir: e.dir, Home: e.places.Home, ReadFile: e.readFile}
+	// A call on another machine has neither these files nor these variables.
 	if e.disk != disk.None {
-		w.List = e.disk.List
+		w.List, w.Getenv = e.disk.List, e.Getenv
 	}
 	return w
 }

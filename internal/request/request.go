@@ -47,8 +47,14 @@ func Read(object map[string]any) (Request, error) {
 	return r, nil
 }
 
+// Guard is the part of a *remit.Guard that Check needs.
+type Guard interface {
+	Prompt(remit.Prompt) remit.Decision
+	Call(remit.Call) remit.Decision
+}
+
 // Check gives the guard the goal, if there is one, and then the call.
-func (r Request) Check(g *remit.Guard) remit.Decision {
+func (r Request) Check(g Guard) remit.Decision {
 	if r.Goal != "" {
 		if d := g.Prompt(remit.Prompt{Session: r.Session, Text: r.Goal}); d.Verdict == remit.Deny {
 			return d

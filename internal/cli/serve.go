@@ -1,0 +1,114 @@
+package cli
+
+import (
+	"crypto/tls"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"remit/internal/config"
+	"remit/internal/server"
+)
+
+func init() { register(groupPrograms, serveCommand) }
+
+// serveFlags are the flags of remit serve.
+type serveFlags struct {
+	listen, certificate, key string
+	plainHTTP, verbose       bool
+	maxBodyMiB               int
+	limits                   server.Limits
+}
+
+func serveCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Run the HTTP API, the model gateway and the dashboard",
+		Long: "Run the HTTP API, the model gateway and the dashboard.\n\n" +
+			"Every route but /healthz and sign-in needs a key from `remit key new`. Policy and contracts are read from\n" +
+			"Remit's home, and again when they change. Logs are JSON lines on stderr.",
+		Example: "  remit serve\n  REMIT_UPSTREAM_KEY=... remit serve --upstream https://api.openai.com\n" +
+			"  remit serve --listen :8443 --tls-cert cert.pem --tls-key key.pem --database postgres://db/remit",
+		Args: cobra.NoArgs,
+	}
+	var f serveFlags
+	flags := cmd.Flags()
+	flags.StringVar(&f.listen, "listen", "127.0.0.1:7878", "the address to listen on")
+	flags.StringVar(&f.certificate, "tls-cert", "", "a PEM certificate chain, to serve HTTPS")
+	flags.StringVar(&f.key, "tls-key", "", "the certificate's PEM private key")
+	flags.BoolVar(&f.plainHTTP, "plain-http", false, "listen beyond loopback without TLS, as behind a proxy that provides it")
+	flags.BoolVar(&f.verbose, "verbose", false, "log every request")
+	flags.IntVar(&f.maxBodyMiB, "max-body", server.DefaultBody>>20, "the largest request, in MiB")
+	flags.IntVar(&f.limits.InFlight, "max-requests", server.DefaultInFlight, "the most requests in hand at once")
+	flags.IntVar(&f.limits.Rate, "rate", server.DefaultRate, "the most requests a second from one key")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return f.run(cmd) }
+	return cmd
+}
+
+func (f *serveFlags) run(cmd *cobra.Command) error {
+	if min(f.maxBodyMiB, f.limits.InFlight, f.limits.Rate) < 1 || f.maxBodyMiB > 1024 {
+		return misuse("--max-body, --max-requests and --rate must be at least 1, and --max-body at most 1024")
+	}
+	f.limits.Body = f.maxBodyMiB << 20
+	listener, secure, err := f.bind()
+	if err != nil {
+		return err
+	}
+	defer func() { _ = listener.Close() }()
+	home, err := config.Home(os.Getenv)
+	if err != nil {
+		return err
+	}
+	store, err := openStore()
+	if err != nil {
+		return err
+	}
+	level := slog.LevelInfo
+	if f.verbose {
+		level = slog.LevelDebug
+	}
+	log := slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: level}))
+	s, err := server.New(server.Options{Home: home, Store: store, Log: log, Limits: f.limits})
+	if err != nil {
+		return err
+	}
+	address := "http://" + listener.Addr().String()
+	if secure != nil {
+		address = "https://" + listener.Addr().String()
+	}
+
+	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	log.Info("listening", "url", address, "home", home)
+	return s.Serve(ctx, listener, secure)
+}
+
+// bind opens the port, and gives the TLS settings if there are any.
+func (f *serveFlags) bind() (net.Listener, *tls.Config, error) {
+	address, err := net.ResolveTCPAddr("tcp", f.listen)
+	var secure *tls.Config
+	switch {
+	case err != nil:
+		return nil, nil, misuse("--listen must be HOST:PORT, as 127.0.0.1:7878: %v", err)
+	case (f.certificate == "") != (f.key == ""):
+		return nil, nil, misuse("--tls-cert and --tls-key go together")
+	case f.certificate != "":
+		pair, err := tls.LoadX509KeyPair(f.certificate, f.key)
+		if err != nil {
+			return nil, nil, fmt.Errorf("reading %s and %s: %w", f.certificate, f.key, err)
+		}
+		secure = &tls.Config{Certificates: []tls.Certificate{pair}, MinVersion: tls.VersionTLS12}
+	case !address.IP.IsLoopback() && !f.plainHTTP:
+		return nil, nil, misuse("%s is beyond loopback, where keys would travel in the clear: give --tls-cert and --tls-key, or --plain-http behind a proxy", f.listen)
+	}
+	listener, err := net.ListenTCP("tcp", address)
+	if err != nil {
+		return nil, nil, fmt.Errorf("%w; choose another address with --listen", err)
+	}
+	return listener, secure, nil
+}

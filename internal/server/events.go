@@ -1,0 +1,158 @@
+package server
+
+import (
+	"cmp"
+	"net/http"
+
+	"remit"
+	"remit/internal/inject"
+	"remit/internal/request"
+	"remit/internal/strictjson"
+	"remit/internal/term"
+)
+
+// fields reads a JSON object, and keeps the first fault in it.
+type fields struct {
+	object map[string]any
+	err    error
+}
+
+func (f *fields) fail(format string, args ...any) {
+	if f.err == nil {
+		f.err = Errorf(http.StatusBadRequest, format, args...)
+	}
+}
+
+func field[T any](f *fields, key, what string) T {
+	v, ok := f.object[key].(T)
+	if !ok && f.object[key] != nil {
+		f.fail("%q must be %s", key, what)
+	}
+	return v
+}
+
+func (f *fields) text(key string) string { return field[string](f, key, "a string") }
+func (f *fields) flag(key string) bool   { return field[bool](f, key, "true or false") }
+
+// needed refuses a missing key, since a misspelt one must not pass as empty text.
+func (f *fields) needed(key string) string {
+	if f.object[key] == nil {
+		f.fail("%q is missing", key)
+	}
+	return f.text(key)
+}
+
+// path reads a folder. Each is copied into every record of the session.
+func (f *fields) path(key string) string {
+	const maxPath = 4096
+	path := f.text(key)
+	if len(path) > maxPath {
+		f.fail("%q is longer than the limit of %d bytes", key, maxPath)
+	}
+	return path
+}
+
+func (f *fields) session(name string) string {
+	if err := CheckSession(name); err != nil {
+		f.fail("%v", err)
+	}
+	return name
+}
+
+func readFields(r *Request) *fields {
+	object, err := r.Object()
+	return &fields{object, err}
+}
+
+// An eventReader reads what is special to one event, and gives the way to judge it.
+type eventReader func(f *fields, session string) func(*Guard) remit.Decision
+
+func (s *Server) event(read eventReader) func(http.ResponseWriter, *Request) error {
+	const maxHost = 40
+	return func(w http.ResponseWriter, r *Request) error {
+		f := readFields(r)
+		judge := read(f, f.session(f.needed("session_id")))
+		at := Site{
+			Project: cmp.Or(f.path("project"), f.path("cwd")), Home: f.path("home"),
+			Host: term.Clip(cmp.Or(f.text("host"), "api"), maxHost), CannotAsk: f.flag("cannot_ask"),
+		}
+		if f.err != nil {
+			return f.err
+		}
+		Send(w, http.StatusOK, append(strictjson.Append(make([]byte, 0, 1024), judge(s.Guard(r.Caller, at)).Fields()), '\n'))
+		return nil
+	}
+}
+
+func onStart(f *fields, session string) func(*Guard) remit.Decision {
+	e := remit.Start{Session: session, Parent: f.text("parent"), Forked: f.flag("forked")}
+	if e.Parent != "" {
+		f.session(e.Parent)
+	}
+	return func(g *Guard) remit.Decision { return g.Start(e) }
+}
+
+func onPrompt(f *fields, session string) func(*Guard) remit.Decision {
+	e := remit.Prompt{Session: session, Text: f.needed("text")}
+	switch f.text("author") {
+	case "", "user":
+	case "stranger":
+		e.Author = remit.Stranger
+	case "machine":
+		e.Author = remit.Machine
+	default:
+		f.fail(`"author" must be user, stranger or machine`)
+	}
+	return func(g *Guard) remit.Decision { return g.Prompt(e) }
+}
+
+func readCall(f *fields) request.Request {
+	call, err := request.Read(f.object)
+	if err != nil {
+		f.fail("%v", err)
+	} else if call.Tool == "" {
+		f.fail(`"tool" is missing`)
+	}
+	call.HostTool = f.text("host_tool")
+	return call
+}
+
+func onCall(f *fields, _ string) func(*Guard) remit.Decision {
+	call := readCall(f)
+	return func(g *Guard) remit.Decision { return call.Check(g) }
+}
+
+func onResult(f *fields, _ string) func(*Guard) remit.Decision {
+	call := readCall(f)
+	if _, ok := f.object["result"]; !ok {
+		f.fail(`"result" is missing`)
+	}
+	return func(g *Guard) remit.Decision { return g.Result(call.Result) }
+}
+
+func onReply(f *fields, session string) func(*Guard) remit.Decision {
+	e := remit.Reply{Session: session, Text: f.needed("text")}
+	return func(g *Guard) remit.Decision { return g.Reply(e) }
+}
+
+func postScan(w http.ResponseWriter, r *Request) error {
+	f := readFields(r)
+	text := f.needed("text")
+	kind, ok := inject.ParseKind(cmp.Or(f.text("as"), inject.Message.String()))
+	if !ok {
+		f.fail(`"as" must be message, result or tool`)
+	}
+	if f.err != nil {
+		return f.err
+	}
+	return JSON(w, http.StatusOK, inject.Scan(text, kind))
+}
+
+func postScreen(w http.ResponseWriter, r *Request) error {
+	f := readFields(r)
+	text := f.needed("text")
+	if f.err != nil {
+		return f.err
+	}
+	return JSON(w, http.StatusOK, remit.Screen(text))
+}

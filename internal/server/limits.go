@@ -1,0 +1,116 @@
+package server
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"hash/crc32"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"remit/internal/textfile"
+)
+
+// Limits bound what clients can make the server hold. Zero means the default.
+type Limits struct {
+	Body     int           // bytes in one request
+	BodyTime time.Duration // to send one request
+	InFlight int           // requests in hand at once
+	Rate     int           // requests a second from one key
+}
+
+// The default limits.
+const (
+	DefaultBody     = 16 << 20
+	DefaultBodyTime = 10 * time.Second
+	DefaultInFlight = 1024
+	DefaultRate     = 10_000
+)
+
+const (
+	maxHeader      = 64 << 10
+	maxConnections = 8192
+	maxPublicBody  = 16 << 10
+	// heldBodies is how many bodies of the largest size may be in memory at once.
+	heldBodies = 8
+	headerTime = 5 * time.Second
+	idleTime   = 2 * time.Minute
+	// WriteTime is how long a client may take to read an answer, or one part of a stream.
+	WriteTime = 30 * time.Second
+
+	guessRate, guessBurst = 10, 50
+)
+
+func (l *Limits) fill() {
+	*l = Limits{
+		cmp.Or(l.Body, DefaultBody), cmp.Or(l.BodyTime, DefaultBodyTime),
+		cmp.Or(l.InFlight, DefaultInFlight), cmp.Or(l.Rate, DefaultRate),
+	}
+}
+
+// load is what the server has in hand.
+type load struct {
+	requests, bytes atomic.Int64
+	// wrongKeys is a fixed table, so that a flood from many addresses costs no memory.
+	wrongKeys [1024]struct {
+		once  sync.Once
+		limit *rate.Limiter
+	}
+}
+
+func (l *load) guesses(from string) *rate.Limiter {
+	host, _, _ := net.SplitHostPort(from)
+	slot := &l.wrongKeys[crc32.ChecksumIEEE([]byte(host))%uint32(len(l.wrongKeys))]
+	slot.once.Do(func() { slot.limit = rate.NewLimiter(guessRate, guessBurst) })
+	return slot.limit
+}
+
+var errBusy = Errorf(http.StatusTooManyRequests, "the server has too much in hand; try again in a moment")
+
+// readBody fills r.Data. Memory is taken as bytes arrive, not as they are
+// promised, and the frame gives back cap(r.Data) when the request ends.
+func (s *Server) readBody(r *Request, limit int) error {
+	tooLarge := func() error {
+		return Errorf(http.StatusRequestEntityTooLarge, "the request is larger than the limit of %s", textfile.Size(limit))
+	}
+	switch encoding := r.Header.Get("Content-Encoding"); {
+	case r.ContentLength == 0:
+		return nil
+	case r.ContentLength > int64(limit):
+		return tooLarge()
+	case encoding != "" && encoding != "identity":
+		return Errorf(http.StatusUnsupportedMediaType, "send the request without compressing it")
+	}
+	most := limit + 1
+	if r.ContentLength > 0 {
+		most = int(r.ContentLength) + 1
+	}
+	for {
+		if before := cap(r.Data); len(r.Data) == before {
+			r.Data = slices.Grow(r.Data, min(max(before, 64<<10), most-before))
+			if s.load.bytes.Add(int64(cap(r.Data)-before)) > heldBodies*int64(max(s.Limits.Body, DefaultBody)) {
+				return errBusy
+			}
+		}
+		n, err := r.Body.Read(r.Data[len(r.Data):cap(r.Data)])
+		switch r.Data = r.Data[:len(r.Data)+n]; {
+		case len(r.Data) > limit:
+			return tooLarge()
+		case err == io.EOF:
+			r.Body = io.NopCloser(bytes.NewReader(r.Data))
+			return nil
+		case errors.Is(err, os.ErrDeadlineExceeded):
+			return Errorf(http.StatusRequestTimeout, "the request did not arrive within %s", s.Limits.BodyTime)
+		case err != nil:
+			return Errorf(http.StatusBadRequest, "the request broke off")
+		}
+	}
+}
