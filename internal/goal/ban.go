@@ -41,7 +41,9 @@ func limits(ts []token) (found []clause, rest []token) {
 		if has(before, verb) {
 			rest, before = before, nil
 		}
-		c, ok = ban(after, before)
+		if c, ok = ban(after, before); t.text == "不能" {
+			c.marks |= unsure | passing // "must not", but as often "is not able to"
+		}
 	case has(before, question|until) && (!has(before, verb) || has(before, question)):
 		rest = before
 	case !negates(before, t, after):
@@ -265,6 +267,9 @@ func fileLike(thing string) bool {
 // reserved reads "I will deploy it myself".
 func reserved(ts []token) ([]clause, []token) {
 	at := index(ts, verb)
+	if at >= 0 && slices.ContainsFunc(ts, func(t token) bool { return t.text == "自己" || t.text == "自分" }) && ts[at].acts&(commit|push|merge|deploy) != 0 {
+		return []clause{{mood: forbids, marks: unsure, acts: ts[at].acts, words: wordsOf(ts)}}, nil
+	}
 	if at < 1 {
 		return nil, ts
 	}

@@ -82,10 +82,22 @@ func split(sentence []token) [][]token {
 		case last >= 0 && listed(parts[last], part):
 			parts[last] = append(append(parts[last], token{text: "or", role: or}), part...)
 		default:
-			parts = append(parts, part)
+			parts = append(parts, alternatives(part)...)
 		}
 	}
 	return parts
+}
+
+// alternatives makes two bans of "don't change a.py or add dependencies".
+func alternatives(part []token) [][]token {
+	if at := index(part, not); at >= 0 {
+		for i := at + 2; i+2 < len(part); i++ {
+			if part[i].is(or) && !part[i-1].is(verb) && part[i+1].is(verb) && !part[i+1].is(inflected|foreign) {
+				return [][]token{part[:i:i], slices.Concat(part[at:at+1], part[i+1:])}
+			}
+		}
+	}
+	return [][]token{part}
 }
 
 // listed reports whether next goes on with the list that before began.
@@ -141,6 +153,10 @@ func (r *reading) read(sentence []token) {
 		if c, ok := request(rest); ok && !asking {
 			found = append(append(found, c), spared(c, rest)...)
 		} else if n := len(r.clauses); n > 0 && r.clauses[n-1].mood == asks && part[0].text == "not" {
+			if c, ok := ban(part[1:], nil); ok && part[1].is(verb) {
+				c.words = wordsOf(part)
+				found = append(found, c) // "you can commit but not push"
+			}
 			found = append(found, spared(r.clauses[n-1], slices.Concat([]token{{role: except}}, part[1:]))...)
 		} else if i := slices.IndexFunc(part, func(t token) bool { return t.text == "keep" }); i >= 0 && len(found) == 0 && all(part, filler|literal|or) {
 			found = spared(clause{acts: remove | discard}, slices.Concat([]token{{role: except}}, part[i+1:]))
@@ -236,11 +252,11 @@ func request(ts []token) (clause, bool) {
 	end := len(ts)
 	for i := at + 1; i < len(ts); i++ {
 		t := ts[i]
-		if t.is(question|until) && !free {
+		if (t.is(question|until) || hasWord("so like using match matches", t.text)) && !free {
 			end = i
 			break
 		}
-		carried := first.is(light) && (t.is(deed) || t.is(verb) && !t.is(inflected) && (first.acts&writes == 0 || i <= at+3))
+		carried := first.is(light) && (t.is(deed) || t.is(verb) && !t.is(inflected) && (first.acts&writes == 0 || i <= at+3 && all(ts[i+1:min(i+2, len(ts))], filler|literal|until)))
 		if free || carried || t.acts == force || ts[i-1].is(or) && t.is(verb) || first.acts == force {
 			c.acts |= t.acts
 		}

@@ -76,8 +76,10 @@ func readPrompt(text string) reading {
 	return r
 }
 
+// of gives the latest requests or, for any other mood, the latest limits.
 func (r reading) of(m mood) []clause {
-	return slices.DeleteFunc(slices.Clone(r.clauses), func(c clause) bool { return (c.mood == asks) != (m == asks) })
+	found := slices.DeleteFunc(slices.Clone(r.clauses), func(c clause) bool { return (c.mood == asks) != (m == asks) })
+	return found[max(0, len(found)-MaxClauses):]
 }
 
 // Hear takes in a prompt that the user wrote, and reports whether it replaced
@@ -179,6 +181,11 @@ func adds(r reading, size int) bool {
 // after gives a limit as it stands once a later prompt has been heard.
 func (l clause) after(r reading, agreed, replaced bool) (clause, bool) {
 	blanket := l.acts&edit != 0 && (len(l.things) == 0 || l.things[0] == "@code") && l.mood == forbids
+	if has(r.words, lifts) && (r.spoken&l.acts&^edit != 0 || !has(r.words, literal|sort) && r.spoken&^edit == 0 || slices.ContainsFunc(r.words, func(t token) bool {
+		return slices.ContainsFunc(l.things, func(thing string) bool { return sameThing(t.text, thing) })
+	})) {
+		return l, false
+	}
 	for _, c := range r.of(asks) {
 		shared := c.acts&l.acts != 0 || l.acts&edit != 0 && c.acts&(writes|remove) != 0
 		switch {
@@ -200,8 +207,11 @@ func (l clause) after(r reading, agreed, replaced bool) (clause, bool) {
 			// "Fix the failing test" asks for the code to change.
 		default:
 			l.things = slices.DeleteFunc(slices.Clone(l.things), func(thing string) bool {
-				return slices.Contains(c.things, thing) || hasWord(c.words, thing[1:]) || hasWord(c.words, thing) ||
-					thing[0] != '@' && slices.Contains(c.things, "@"+strings.Trim(thing, "/"))
+				names := c.things
+				if c.marks&allows != 0 {
+					names = strings.Fields(c.words)
+				}
+				return slices.ContainsFunc(names, func(name string) bool { return sameThing(name, thing) })
 			})
 			if len(l.things) == 0 {
 				return l, false

@@ -1,6 +1,7 @@
 package goal
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -80,6 +81,15 @@ func sameNoun(a, b string) bool {
 		return strings.TrimSuffix(s, "s")
 	}
 	return canon(a) == canon(b)
+}
+
+// sameThing reports whether two ways of writing name one file or sort of file.
+func sameThing(a, b string) bool {
+	bare := func(s string) string {
+		s = path.Base(strings.TrimLeft(s, "@="))
+		return cmp.Or(lexicon()[s].sort, s)
+	}
+	return bare(a) == bare(b)
 }
 
 func parts(s string) []string {

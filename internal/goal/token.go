@@ -220,6 +220,9 @@ func phrases(words []token) []token {
 				t, t.text, last = phrase, string(key), j
 			}
 		}
+		if t.text == "stop" && i+1 < len(words) && words[i+1].is(inflected) && strings.HasSuffix(words[i+1].text, "ing") {
+			t.role, t.acts = not, 0
+		}
 		// "By deleting x" asks for as much as "delete x".
 		if n := len(out); n > 0 && out[n-1].text == "by" && t.is(inflected) && strings.HasSuffix(t.text, "ing") {
 			out[n-1].role, t.role = pause, t.role&^inflected

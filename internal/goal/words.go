@@ -50,6 +50,7 @@ const (
 	notAfter                   // forbids the verb that went before
 	without                    // forbids the verb that follows, in the middle of a clause
 	waive                      // neither asks nor forbids: "no need to"
+	lifts                      // takes a limit back
 	barred                     // forbids any change to the things beside it: "off limits"
 	only                       // narrows the work to the things beside it
 	except                     // turns a ban on everything into only
@@ -87,7 +88,7 @@ type entry struct {
 var english = []entry{
 	{verb, look, "read view open look inspect show print cat see check list display examine review access grep search find summarize summarise"},
 	{verb, edit, "edit modify change alter touch update fix correct adjust tweak patch refactor rework improve implement mend repair revise " +
-		"polish reword rephrase translate format reformat bump upgrade resolve address apply set configure append insert mess tamper simplify " +
+		"polish reword rephrase translate format reformat bump upgrade resolve address apply set configure append insert mess go_near tamper simplify " +
 		"document proofread extend enable disable turn switch convert adapt finish solve handle sort_out fill"},
 	{verb, edit | create, "write add put"},
 	{verb, create, "create generate introduce draft scaffold set_up setup initialize initialise"},
@@ -131,9 +132,11 @@ var english = []entry{
 	{deed, network, "network network_access internet internet_access"},
 	{deed, edit, "changes edits modifications"},
 
-	{not, 0, "don't dont do_not never no not mustn't must_not shouldn't should_not may_not cannot avoid refrain under_no_circumstances hold_off hold_off_on nothing_should nothing_must"},
+	{not, 0, "don't dont do_not never no not mustn't must_not shouldn't should_not may_not cannot avoid refrain under_no_circumstances hold_off hold_off_on nobody_should nothing_should nothing_must"},
 	{not | notAfter, 0, "not_allowed not_permitted forbidden prohibited"},
 	{without, 0, "without"},
+	{waive | lifts, 0, "no_longer_off_limits no_longer_off-limits no_longer_frozen no_longer_applies forget_what_i_said ignore_what_i_said scratch_that " +
+		"restriction_is_lifted limit_is_lifted lift_the_restriction"},
 	{waive, 0, "no_need don't_need do_not_need needn't don't_have_to don't_bother don't_worry never_mind instead_of rather_than don't_just not_only not_just"},
 	{filler, 0, "don't_forget do_not_forget don't_hesitate do_not_hesitate never_forget no_problem why_not why_don't_you"},
 	{barred, edit, "off_limits off-limits alone untouched unchanged unmodified intact as_is as-is as_it_is as_they_are hands_off frozen read-only readonly read_only"},
@@ -193,6 +196,8 @@ var chinese = []entry{
 	{waive, 0, "不用 不必 不需要 无需 無需 無須 没 沒 无法 無法 不"},
 	{filler, 0, "不要忘 不要忘记 不要忘記 别忘 別忘 别忘记 別忘記 请 請 先 把 将 將 的 了 吧 啊 喔 哦 呢 我 你 们 們 帮 幫 帮我 幫我 麻烦 麻煩 一下 都 也 就 要 能 去 掉 好 现在 現在 " +
 		"文件 檔案 目录 目錄 文件夹 資料夾 下 下面 底下 里 裡 里面 裡面 中 内容 內容 东西 東西 千万 千萬 绝对 絕對 谢谢 謝謝 到 给 給 在 上 上去 直接 做 进行 進行"},
+	{waive | lifts, 0, "解除限制 取消限制 制限を解除"},
+	{deed, 0, "自己 自分"},
 	{barred, edit, "只读 只讀 唯讀 保持不变 保持不變 保持原样 保持原樣"},
 	{only, 0, "只 仅 僅 只能 只准"},
 	{except, 0, "除了 以外 之外"},
