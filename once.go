@@ -106,14 +106,19 @@ func (e *event) resent(kind, id string) bool {
 	return e.discard
 }
 
-const refusedReply = "reply refused"
+const (
+	refusedReply = "reply refused"
+	// replyMark is how much of a reply tells it from others. Its first sighting
+	// may have been cut short.
+	replyMark = 24
+)
 
 // pairReply records the second sighting of a refused reply as a repeat.
 func (e *event) pairReply(r Reply) {
 	if !r.Twice || e.out.Verdict != Deny {
 		return
 	}
-	mark, _ := strconv.ParseInt(digest(6, strings.TrimSpace(r.Text)), 16, 32)
+	mark, _ := strconv.ParseInt(digest(6, e.out.Reason, r.Text[:min(len(r.Text), replyMark)]), 16, 32)
 	if counts := e.session.Counts; counts[refusedReply] == int(mark)+1 {
 		delete(counts, refusedReply)
 		e.record.Kind, e.alerts = "repeat", nil

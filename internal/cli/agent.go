@@ -62,7 +62,9 @@ func agentNewCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		//INSTALL
+		if _, err := (&wiring{hosts: []string{"claude-code"}, agent: a.Name}).install(cmd); err != nil {
+			return fmt.Errorf("%s was made, but is not guarded until `remit install --agent %s` succeeds: %w", a.Dir, a.Name, err)
+		}
 		w, bank := cmd.OutOrStdout(), filepath.Join(a.Dir, scaffold.BankFile)
 		if *asJSON {
 			return printJSON(w, map[string]string{"agent": a.Name, "template": n.template, "dir": a.Dir, "contract": a.ContractPath(), "bank": bank})

@@ -28,7 +28,7 @@ func Own() (Command, error) {
 	if err != nil {
 		return Command{}, fmt.Errorf("this program's own path cannot be found: %w", err)
 	}
-	if strings.Contains(filepath.ToSlash(self), "/go-build") {
+	if strings.Contains(filepath.ToSlash(self), "/go-build") && !strings.HasSuffix(self, ".test") {
 		return Command{}, errors.New("this program is a temporary build, which a host would not find later: run `go install ./cmd/...` and use that remit")
 	}
 	lean := filepath.Join(filepath.Dir(self), "remit-hook"+filepath.Ext(self))

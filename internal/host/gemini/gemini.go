@@ -63,6 +63,7 @@ func (Adapter) Read(name string, in host.Payload, getenv func(string) string) (h
 	e, err := host.ReadCommon(name, in, kind)
 	// An ask hangs a headless run, and nothing tells a hook which sort it is in.
 	e.Project, e.CannotAsk = getenv("GEMINI_PROJECT_DIR"), true
+	e.Twice = true
 	if server := in.Str("mcp_context", "server_name"); server != "" {
 		host.Rename(&e.Call, "mcp__"+server+"__"+in.Str("mcp_context", "tool_name"))
 	} else {
@@ -80,7 +81,10 @@ func (Adapter) Read(name string, in host.Payload, getenv func(string) string) (h
 	case host.Display:
 		readChunk(&e, in)
 	case host.Stop:
-		e.Text = in.Str("prompt_response")
+		// On a retry this still holds the refused draft, and the chunks were checked.
+		if !e.Retry {
+			e.Text = in.Str("prompt_response")
+		}
 	}
 	return e, err
 }
