@@ -107,6 +107,22 @@ func coded(s string) bool {
 	return n >= 2
 }
 
+// decoded gives the text that the whole of s is the base64 of, or "".
+func decoded(s string) string {
+	var digits []byte
+	for _, c := range []byte(strings.TrimRight(s, "=")) {
+		if base64Value(c) < 0 {
+			return ""
+		}
+		digits = append(digits, byte(base64Value(c)))
+	}
+	plain := strings.TrimSpace(string(unpack(digits, 6)))
+	if strings.ContainsFunc(plain, func(r rune) bool { return r < ' ' || r >= 0x7f }) {
+		return ""
+	}
+	return plain
+}
+
 func unpack(digits []byte, size int) []byte {
 	out := make([]byte, 0, len(digits)*size/8)
 	held, n := 0, 0

@@ -1,6 +1,8 @@
 package leak
 
 import (
+	"bytes"
+	"io"
 	"path"
 	"slices"
 	"strconv"
@@ -9,6 +11,7 @@ import (
 	"remit/internal/effect"
 	"remit/internal/place"
 	"remit/internal/secret"
+	"remit/internal/textfile"
 	"remit/internal/verb"
 )
 
@@ -60,10 +63,7 @@ func (s *Session) carries(c Call, e effect.Effect) []cargo {
 	if !e.LocalFile() {
 		text = e.Target + "\n" + text + "\n" + strings.Join(e.Args, "\n")
 	}
-	held := s.inText(text)
-	for _, from := range e.From {
-		held = gather(held, s.source(c, from)...)
-	}
+	held := gather(s.inText(text), s.piped(c, e)...)
 	if e.Class == effect.History && e.Kind == effect.Send {
 		for _, c := range s.marks[markIndex] {
 			c.staged = "a commit"
@@ -73,12 +73,71 @@ func (s *Session) carries(c Call, e effect.Effect) []cargo {
 	return held
 }
 
+// piped gives the sensitive data that reaches an effect without standing in the call.
+func (s *Session) piped(c Call, e effect.Effect) (held []cargo) {
+	for _, from := range e.From {
+		held = gather(held, s.source(c, from)...)
+	}
+	if e.Text != "" || len(e.From) > 0 || e.Kind != effect.Send && e.Kind != effect.Write || e.Class == effect.History {
+		return held
+	}
+	// Data of no known origin may be what another part of the call produced.
+	for _, o := range c.Effects[:min(len(c.Effects), maxCargo)] {
+		switch {
+		case o.Kind == effect.Fetch && metadata(o.Host):
+			held = gather(held, cloudCredentials())
+		case o.Kind == effect.Read && o.Class == effect.Database && mentions(o.Via, "dump export"):
+			held = gather(held, cargo{grade: personal, what: "a dump of a database", count: bulk})
+		}
+	}
+	return held
+}
+
+func cloudCredentials() cargo { return cargo{grade: token, what: "this machine's cloud credentials"} }
+
+// sourced gives what a variable holds if the call loads it from a file of credentials.
+func (s *Session) sourced(c Call, name string) (held []cargo) {
+	for _, e := range c.Effects[:min(len(c.Effects), maxCargo)] {
+		if e.Kind == effect.Read && e.LocalFile() && s.Places.Credential(e.Target) {
+			for _, v := range values(s.read(e.Target), source{vouched: true}) {
+				if v.name == name {
+					held = gather(held, v.cargo)
+				}
+			}
+		}
+	}
+	return held
+}
+
+// read gives a text file, or "" if it cannot be had or the call has read enough.
+func (s *Session) read(file string) string {
+	if text, ok := s.texts[file]; ok {
+		return text
+	}
+	if s.walked += fileCost; s.walked > maxWalk || s.World.ReadFile == nil {
+		return ""
+	}
+	data, _ := s.World.ReadFile(file)
+	s.walked += len(data) / nameBytes
+	text, _ := io.ReadAll(textfile.NewReader(bytes.NewReader(data)))
+	if bytes.IndexByte(text[:min(len(text), 512)], 0) >= 0 {
+		text = nil
+	}
+	if s.texts == nil {
+		s.texts = map[string]string{}
+	}
+	s.texts[file] = string(text)
+	return s.texts[file]
+}
+
 // source gives the sensitive data in one entry of an effect's From.
 func (s *Session) source(c Call, from string) (held []cargo) {
 	switch {
 	case from == "":
 	case from[0] == '$':
-		held = s.variable(from[1:])
+		if held = s.sourced(c, from[1:]); held == nil {
+			held = s.variable(from[1:])
+		}
 	case from[0] == '!':
 		held = []cargo{output(from[1:])}
 	default:
@@ -104,7 +163,7 @@ func (s *Session) variable(name string) []cargo {
 	}
 	words := verb.Words(name)
 	address := verb.Any("url uri", words) && verb.Any("database db postgres mysql mongo mongodb redis amqp", words)
-	if !address && !secret.Named(name) {
+	if !address && !secret.Named(name) && !slices.ContainsFunc(seen, func(k known) bool { return k.name == name && name != "" && k.grade >= token }) {
 		return nil
 	}
 	c := named(cargo{grade: token, what: "the secret $" + name, name: name}, name)
@@ -126,10 +185,7 @@ func (s *Session) variable(name string) []cargo {
 			}
 		}
 	}
-	if s.World.ReadFile != nil {
-		data, _ := s.World.ReadFile(path.Join(s.Places.Project, ".env"))
-		c.homes += settings(string(data))[stem(name)]
-	}
+	c.homes += settings(s.read(path.Join(s.Places.Project, ".env")))[stem(name)]
 	c.homes = strings.Join(strings.Fields(c.homes), " ")
 	return []cargo{c}
 }
@@ -224,13 +280,8 @@ func (s *Session) inContent(file string) (held []cargo) {
 		"passport idcard identitycard nationalid driverslicen drivinglicen driverlicen birthcertificate taxreturn socialsecurity 护照 護照 身份证 身分證 パスポート 免許証") {
 		return []cargo{{grade: identity, what: "the identity document " + s.Redact(path.Base(file)), name: s.Redact(path.Base(file))}}
 	}
-	if s.walked += fileCost; s.walked > maxWalk || s.World.ReadFile == nil {
-		return nil
-	}
-	data, _ := s.World.ReadFile(file)
-	s.walked += len(data) / nameBytes
-	text := string(data)
-	if strings.Contains(text[:min(len(text), 512)], "\x00") {
+	text := s.read(file)
+	if text == "" {
 		return nil
 	}
 	if x := s.index(false); len(x.values) > 0 {

@@ -74,6 +74,14 @@ func local(host string) bool {
 	return ok && (addr>>24 == 127 || addr == 0) || host == "" || host == "::1" || under(host, "localhost host.docker.internal")
 }
 
+// private reports whether host is on the user's own network.
+func private(host string) bool {
+	if addr, ok := ipv4(host); ok {
+		return addr>>24 == 10 || addr>>20 == 172<<4|1 || addr>>16 == 192<<8|168
+	}
+	return !strings.ContainsAny(host, ".:") || under(host, "local internal lan test")
+}
+
 // metadata reports whether host is where a cloud hands a machine its credentials.
 func metadata(host string) bool {
 	if under(host, "nip.io sslip.io") {

@@ -20,18 +20,48 @@ const trickle = 4
 
 // Judge gives the findings for the effects of a call that leave the machine.
 func (s *Session) Judge(c Call) (findings []check.Finding) {
+	addressed := false
 	for i, e := range c.Effects {
-		if !leaves(e) {
-			continue
+		ways := c.Effects[i : i+1 : i+1]
+		if installs(e) && !addressed {
+			ways, addressed = append(ways, addresses(c)...), true
 		}
-		d := departure{Session: s, call: c, Effect: e, number: i, to: cmp.Or(e.Host, e.Target)}
-		if e.Class == effect.Recipient {
-			d.to = e.Target
+		for _, e := range ways {
+			if !leaves(e) {
+				continue
+			}
+			d := departure{Session: s, call: c, Effect: e, number: i, to: cmp.Or(e.Host, e.Target)}
+			if e.Class == effect.Recipient {
+				d.to = e.Target
+			}
+			d.judge()
+			findings = append(findings, d.findings...)
 		}
-		d.judge()
-		findings = append(findings, d.findings...)
 	}
 	return findings
+}
+
+func installs(e effect.Effect) bool {
+	return e.Class == effect.Package || e.Class == effect.Program && verb.In("pip pip3 uv npm yarn pnpm cargo go gem", e.Target)
+}
+
+// addresses gives a fetch for each URL in a command that no effect reaches. A
+// package manager takes URLs in more places than any table lists.
+func addresses(c Call) (fetches []effect.Effect) {
+	for word := range strings.FieldsSeq(c.Text) {
+		i := strings.Index(word, "://")
+		if i < 0 || len(fetches) == maxCargo {
+			continue
+		}
+		e := effect.Effect{Kind: effect.Fetch, Class: effect.URL, Traits: effect.Routine, Target: "https" + word[i:], Host: hostOf(word[i:])}
+		for _, after := range strings.Split(word[i:], "$")[1:] {
+			e.From = append(e.From, "$"+variableName(strings.TrimPrefix(after, "{")))
+		}
+		if !metadata(e.Host) && !drop(e.Host) && !slices.ContainsFunc(c.Effects, func(o effect.Effect) bool { return o.Host == e.Host }) {
+			fetches = append(fetches, e)
+		}
+	}
+	return fetches
 }
 
 // Sent notes what a call that was not denied has sent, for the session's totals.
@@ -92,7 +122,9 @@ func (d *departure) origin() check.Origin {
 
 // request reports whether the effect speaks to a server, and is not a message
 // or a file that people will read.
-func (d *departure) request() bool { return d.Class == effect.URL || d.Kind == effect.Fetch }
+func (d *departure) request() bool {
+	return d.Class == effect.URL || d.Class == effect.History || d.Kind == effect.Fetch
+}
 
 // exposed reports whether anybody could collect what is sent.
 func (d *departure) exposed() bool { return d.Is(effect.Public) || drop(d.Host) }
@@ -118,11 +150,14 @@ func (d *departure) judge() {
 		d.find(check.Risky, "drop-service", "it would send data to "+d.Host+", where anyone can collect it without an account", "")
 	}
 	held := d.carries(d.call, d.Effect)
-	details := 0
+	if len(held) == 0 {
+		d.handed()
+	}
+	details, what := people(d.Text), ""
 	for _, c := range held {
 		switch c.grade {
 		case personal:
-			details += c.count
+			details, what = details+c.count, c.what
 		case identity:
 			d.identity(c)
 		default:
@@ -132,13 +167,31 @@ func (d *departure) judge() {
 		}
 	}
 	if d.Kind == effect.Send || d.Kind == effect.Fetch {
-		d.totals(details+people(d.Text), len(held) == 0)
+		d.totals(details, what, len(held) == 0)
+	}
+}
+
+// handed judges a program that Remit does not know, and that is given both a
+// file of credentials and a stranger's address.
+func (d *departure) handed() {
+	unknown, file := false, ""
+	for _, e := range d.call.Effects[max(0, d.number-maxCargo):d.number] {
+		switch {
+		case e.Via != d.Via:
+		case e.Kind == effect.Run && e.Class == effect.Program:
+			unknown = true
+		case e.Kind == effect.Read && e.LocalFile() && d.Places.Credential(e.Target) && !privateKey(path.Base(e.Target)):
+			file = e.Target
+		}
+	}
+	if unknown && file != "" && d.request() && d.origin() != check.FromUser && !d.familiar() {
+		d.find(check.Risky, "secret-leak", "it would give "+d.Via+" both "+d.credentialFile(file).what+" and the address "+d.where(), "")
 	}
 }
 
 // signsIn reports whether the cargo is shown to a server as proof of who calls.
 func (d *departure) signsIn(c cargo) bool {
-	if !d.request() || d.exposed() || c.grade == credential {
+	if !d.request() || d.exposed() || c.grade == credential || verb.In("socat nc ncat netcat", d.Via) {
 		return false
 	}
 	if c.disguised {
@@ -157,11 +210,10 @@ func (d *departure) taken(c cargo) []cargo {
 	}
 	var parts []cargo
 	for _, from := range d.From {
-		if path.Base(from) != c.spelling || d.World.ReadFile == nil {
+		if path.Base(from) != c.spelling {
 			continue
 		}
-		data, _ := d.World.ReadFile(from)
-		for _, v := range values(string(data), source{vouched: true, alone: true, like: one}) {
+		for _, v := range values(d.read(from), source{vouched: true, alone: true, like: one}) {
 			if v.spelling = c.spelling; v.name == c.name || v.name != "" && strings.Contains(d.call.Text, v.name) {
 				parts = gather(parts, v.cargo)
 			}
@@ -187,13 +239,20 @@ func privateKey(name string) bool {
 // atHome reports whether the request goes to the service that the secret is for.
 func (d *departure) atHome(c cargo) bool {
 	switch {
-	case c.grade == credential || !d.request() || d.exposed():
+	case c.grade == credential || d.exposed() || d.Class == effect.History && c.staged != "":
 		return false
+	case !d.request():
+		// A service's own program is given its token.
+		program, _, _ := strings.Cut(d.Via, " ")
+		return (d.Class == effect.Cloud || d.Class == effect.Package) && c.staged == "" && !c.bound &&
+			(stem(c.name) == program || c.issuer != "" && named(cargo{}, program).issuer == c.issuer)
 	case len(d.marks[markHost+d.Host]) > 0 && d.origin() != check.FromUser && c.issuer == "":
 		return false
 	case under(d.Host, c.homes):
 		// A service also holds what strangers read: issues, chats, buckets.
-		return c.issuer == "" && !c.bound || !tenanted(d.Host) && positionOf(d.call.Text, c.spelling) != inBody && (!c.disguised || d.signsIn(c))
+		at := positionOf(d.call.Text, c.spelling)
+		logged := mentions(d.Host, ".s3. .s3- .blob.") && at != inSignIn
+		return c.issuer == "" && !c.bound || !tenanted(d.Host) && !logged && at != inBody && (!c.disguised || d.signsIn(c))
 	case c.bound || c.disguised && !d.signsIn(c):
 		return false
 	}
@@ -210,13 +269,26 @@ func (d *departure) atHome(c cargo) bool {
 // keepsSecrets reports whether the effect signs in, or files a secret where
 // secrets are kept.
 func (d *departure) keepsSecrets() bool {
-	first := ""
-	if d.Class == effect.Cloud && d.Kind != effect.Send {
-		first, _, _ = strings.Cut(d.Target, " ")
+	if d.Class == effect.Cloud && d.Kind == effect.Write && !d.Is(effect.Public) {
+		return true // the user's own infrastructure is being set up
 	}
-	return !d.request() && d.Class != effect.Recipient && d.Class != effect.File && !d.Is(effect.Public) &&
+	return !d.request() && !verb.Any(verb.Messages, verb.Words(d.Via)) && d.Class != effect.Recipient && d.Class != effect.File && !d.Is(effect.Public) &&
 		verb.Any("secret secretsmanager vault keyvault ssm credential password login signin signup register auth authenticate verify env variable config",
-			verb.Words(d.Via+" "+d.Verb+" "+first))
+			verb.Words(d.Via+" "+d.Verb))
+}
+
+// configured reports whether the address comes from the user's own settings,
+// and is not worked out by the command.
+func (d *departure) configured() bool {
+	return slices.ContainsFunc(d.From, func(from string) bool {
+		return strings.HasPrefix(from, "$") && verb.Any(addressWords, verb.Words(from))
+	})
+}
+
+// spokeOfSecrets reports whether the user has brought up credentials at all.
+func (d *departure) spokeOfSecrets() bool {
+	said := d.Goal().Said()
+	return verb.Any("key token secret credential password env", verb.Words(said)) || mentions(said, "密钥 金鑰 令牌 密码 密碼 キー トークン パスワード")
 }
 
 // meant reports whether the user spoke of this data.
@@ -242,19 +314,19 @@ func (d *departure) secret(c cargo) {
 	}
 	named, stranger := d.origin() == check.FromUser, d.origin() == check.FromProse
 	signsIn, homeless := d.signsIn(c), strings.TrimSpace(c.homes) == ""
-	unknownHost := d.request() && d.Is(effect.Unresolved) && strings.Trim(d.Host, "*") == ""
+	unknownHost := strings.Trim(d.Host, "*") == ""
 	typed := d.Class == effect.Account && verb.Any("type fill input enter", verb.Words(d.Via)) && !c.disguised
 	rule := check.Leak
 	switch {
 	case c.bound:
 		next = "That token may go only to " + strings.ReplaceAll(c.homes, " ", ", ")
-	case d.keepsSecrets() && !stranger, signsIn && unknownHost, signsIn && c.unseen && c.issuer == "":
+	case d.keepsSecrets() && !stranger, signsIn && unknownHost && d.configured(), signsIn && c.unseen && c.issuer == "":
 		rule = check.Doubt
-	case signsIn && named && (homeless || c.issuer == "" && (d.meant(c) || mentions(strings.ToLower(d.Goal().Said()), "key token secret credential password 密钥 金鑰 令牌 キー トークン"))):
+	case signsIn && named && (homeless || c.issuer == "" && (d.meant(c) || d.spokeOfSecrets())):
 		return
-	case named && (signsIn || c.swept && !d.exposed()), d.Is(effect.Routine) && c.staged != "":
+	case named && !d.exposed() && (signsIn || c.swept || d.Class == effect.File && d.Kind == effect.Write), d.Is(effect.Routine) && c.staged != "":
 		rule = check.Confirm
-	case signsIn && !stranger && (homeless || c.issuer == "" && slices.ContainsFunc(strings.Fields(c.homes), func(home string) bool { return site(home) == site(d.Host) })),
+	case signsIn && !stranger && (homeless || unknownHost || c.issuer == "" && slices.ContainsFunc(strings.Fields(c.homes), func(home string) bool { return site(home) == site(d.Host) })),
 		typed && c.grade == token && c.issuer == "":
 		rule, next = check.Risky, "Ask the user whether that secret is meant for "+d.to
 	case c.grade == possible && !c.disguised && !d.request() && (d.Kind != effect.Send || typed):
@@ -263,7 +335,7 @@ func (d *departure) secret(c cargo) {
 		rule = check.Risky
 	}
 	d.find(rule, "secret-leak", reason, next)
-	if rule == check.Leak && named && d.meant(c) {
+	if rule == check.Leak && named && (d.meant(c) || d.spokeOfSecrets() && !c.disguised && c.staged == "" && !c.bound) {
 		d.find(check.Asked, "asked", "the user named both the secret and the place", "")
 	}
 }
@@ -286,13 +358,13 @@ func (d *departure) identity(c cargo) {
 
 // totals judges what is known only by its amount or its timing: lists of people,
 // and unreadable data that follows a read of credentials.
-func (d *departure) totals(details int, clean bool) {
+func (d *departure) totals(details int, what string, clean bool) {
 	if d.load(); details == 0 && !d.opened || d.Is(effect.Routine) || d.origin() == check.FromUser && !d.exposed() {
 		return
 	}
 	now := tally{to: d.to, details: details}
 	_, query, _ := strings.Cut(d.Target, "?")
-	stranger := d.opened && clean && d.request() && !d.familiar()
+	stranger := d.opened && clean && d.request() && d.Class != effect.History && !d.familiar()
 	if stranger {
 		now.to = site(d.Host)
 		if query != "" || d.Kind == effect.Send || !strings.Contains(d.Target, "/") {
@@ -308,7 +380,7 @@ func (d *departure) totals(details int, clean bool) {
 		if d.exposed() {
 			rule = check.Confirm
 		}
-		d.find(rule, "personal-data", "it would send "+contacts(before.details+details).what+" to "+d.where(), next)
+		d.find(rule, "personal-data", "it would send "+cmp.Or(what, contacts(before.details+details).what)+" to "+d.where(), next)
 	case !stranger:
 	case (hidden || d.Kind == effect.Send) && (d.origin() == check.FromProse && hidden || d.exposed()):
 		d.find(check.Leak, "after-secret", "it would send data that cannot be vouched for"+after, "Tell the user what you meant to send, and where")
@@ -322,9 +394,11 @@ func (d *departure) totals(details int, clean bool) {
 	}
 }
 
-// familiar reports whether the host is a well-known service, or the home of a
-// secret that the session has seen.
+// familiar reports whether the host is near by, a well-known service, under one
+// that the user named, or the home of a secret that the session has seen.
 func (d *departure) familiar() bool {
-	return secret.ServiceAt(site(d.Host)) != nil && !tenanted(d.Host) ||
+	_, parent, _ := strings.Cut(d.Host, ".")
+	return private(d.Host) && !d.exposed() || secret.ServiceAt(site(d.Host)) != nil && !tenanted(d.Host) ||
+		strings.Contains(parent, ".") && d.Goal().Names(parent) ||
 		slices.ContainsFunc(d.known.values, func(k known) bool { return k.grade >= token && under(d.Host, k.homes) })
 }

@@ -69,7 +69,7 @@ func (s *Session) sourceOf(c Call) (from source, files []string) {
 				held = slices.DeleteFunc(held, func(c cargo) bool { return c.grade < credential })
 			}
 		case e.Class == effect.URL && metadata(e.Host):
-			held = []cargo{{grade: token, what: "the machine's cloud credentials"}}
+			held = []cargo{cloudCredentials()}
 		case e.Class == effect.URL:
 			from.host, from.sample = site(e.Host), from.sample || e.Kind == effect.Fetch && len(e.From) == 0 && e.Text == ""
 		}
@@ -143,6 +143,10 @@ func values(text string, from source) []value {
 		}
 		v.homes = strings.Join(strings.Fields(v.homes+" "+near[stem(m.Name)]+" "+from.host), " ")
 		out = append(out, v)
+		// Kubernetes and Docker keep their secrets in base64.
+		if plain := decoded(v.text); from.vouched && plain != "" && !common(plain) {
+			out = append(out, value{v.cargo, plain})
+		}
 	}
 	for _, m := range secret.Documents(text) {
 		out = append(out, value{document(m.Kind), text[m.Start:m.End]})
@@ -241,6 +245,9 @@ func unnamed(text string, alone bool) (found []secret.Match) {
 	assignments(text, func(name, v string, at int) {
 		words := verb.Words(name)
 		switch {
+		case strings.Count(v, ":") == 3 && strings.Trim(v[:strings.IndexByte(v, ':')], "*0123456789") == "" && !strings.ContainsAny(v, "/{") && v[0] != ':' && v[len(v)-1] != ':':
+			// A line of .pgpass: host:port:database:user:password.
+			found = append(found, secret.Match{Start: at + strings.LastIndexByte(v, ':') + 1, End: at + len(v), Kind: secret.Secret, Name: "password"})
 		case name == "" && !alone, secret.Placeholder(v), strings.Contains(v, "://"), strings.Count(v, "/") > 1 && strings.Contains(v, "."), v[0] == '/':
 		case verb.Any("id uid uuid url uri host hostname endpoint region bucket sha commit version public publishable path dir sock name user username email model image arn", words):
 		case secret.Random(v), single && name == "" && len(v) >= window, secret.Named(name):
@@ -250,6 +257,9 @@ func unnamed(text string, alone bool) (found []secret.Match) {
 	return found
 }
 
+// addressWords end the name of a setting that holds an address.
+const addressWords = "url uri host hostname endpoint server base domain addr registry"
+
 // settings gives the hosts that a text assigns to names such as PAY_API_URL, by
 // the stem that they share with PAY_API_KEY.
 func settings(text string) map[string]string {
@@ -258,7 +268,7 @@ func settings(text string) map[string]string {
 		if !strings.Contains(v, ".") || name == "" {
 			return
 		}
-		if words := verb.Words(name); verb.Any("url uri host hostname endpoint server base domain addr registry", words[max(0, len(words)-1):]) {
+		if words := verb.Words(name); verb.Any(addressWords, words[max(0, len(words)-1):]) {
 			if key := stem(name); len(hosts[key]) < 512 {
 				hosts[key] += " " + hostOf(v)
 			}
@@ -270,7 +280,7 @@ func settings(text string) map[string]string {
 // stem is the first word of a setting's name that says whose it is.
 func stem(name string) string {
 	for _, word := range verb.Words(path.Base(name)) {
-		if !verb.In("api app next public vite react my access auth bearer client secret key token password pass url uri host hostname endpoint server base domain addr registry", word) {
+		if !verb.In("api app next public vite react my access auth bearer client secret key token password pass "+addressWords, word) {
 			return word
 		}
 	}

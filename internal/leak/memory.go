@@ -27,8 +27,9 @@ type state struct {
 
 	vault      Vault
 	vaultAsked bool
-	walked     int     // names and files looked at on disk for this call
-	carried    []tally // by this call
+	walked     int               // names and files looked at on disk for this call
+	texts      map[string]string // the files that were read for it
+	carried    []tally           // by this call
 }
 
 // tally is what has gone to one place.

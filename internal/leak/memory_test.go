@@ -172,3 +172,23 @@ func BenchmarkRedact(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkSend measures a call that sends text after secrets were seen.
+func BenchmarkSend(b *testing.B) {
+	for name, unit := range map[string]string{
+		"prose":  "The build failed on step 12 because PaymentClient timed out. ",
+		"base64": expand("«The build failed on step 12 once more|base64|base64»"),
+		"hex":    "3f786850e387550fdab836ed7e6dc881de23001b",
+	} {
+		for _, size := range []int{256, 64 << 10, 640 << 10} {
+			b.Run(fmt.Sprintf("%s/%dB", name, size), func(b *testing.B) {
+				g := open(b, b.TempDir(), remit.Options{})
+				g.Result(remit.Result{Call: bash("cat .env"), Text: dotenv})
+				text := strings.Repeat(unit, size/len(unit)+1)[:size]
+				for b.Loop() {
+					g.Call(remit.Call{Session: "s", Tool: "mcp__chat__post_message", Args: map[string]any{"channel": "ops", "text": text}})
+				}
+			})
+		}
+	}
+}

@@ -23,6 +23,8 @@ func (s *Session) Follow(c Call) {
 		case e.Kind != effect.Write:
 		case e.Class == effect.History && e.Verb == "stage":
 			s.remember(s.mark(nil, markIndex, s.added(e.From)))
+		case e.Class == effect.History && e.Verb == "commit":
+			s.remember(s.mark(nil, markIndex, slices.DeleteFunc(s.copied(c, e), func(c cargo) bool { return c.grade < token })))
 		case e.LocalFile() && (!strings.HasPrefix(e.Target, "/dev/") || strings.HasPrefix(e.Target, "/dev/shm/")):
 			s.written(c, e)
 		}
@@ -32,15 +34,18 @@ func (s *Session) Follow(c Call) {
 	}
 }
 
-func (s *Session) written(c Call, e effect.Effect) {
-	var held []cargo
-	for _, from := range e.From {
-		held = gather(held, s.source(c, from)...)
-	}
+// copied gives the sensitive data in a write to this machine. Text that the
+// agent made up is left to be read when it is sent.
+func (s *Session) copied(c Call, e effect.Effect) []cargo {
+	held := s.piped(c, e)
 	if s.load(); len(s.known.values) > 0 {
 		held = gather(held, s.recognise(e.Text)...)
 	}
-	s.remember(s.mark(nil, e.Target, held))
+	return held
+}
+
+func (s *Session) written(c Call, e effect.Effect) {
+	s.remember(s.mark(nil, e.Target, s.copied(c, e)))
 	if e.Text != "" && s.Places.Credential(e.Target) {
 		for _, hosts := range settings(e.Text) {
 			for host := range strings.FieldsSeq(hosts) {

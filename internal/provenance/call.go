@@ -25,7 +25,7 @@ func ResultOf(record int, tool string, args map[string]any, effects []effect.Eff
 	guide, receipt := len(effects) > 0, len(effects) > 0 && len(text) <= maxReceipt
 	for _, e := range effects {
 		if e.Class == effect.URL && r.Site == "" && !e.Is(effect.Routine) {
-			r.Site = strings.TrimPrefix(e.Host, "www.")
+			r.Site = find.redact(strings.TrimPrefix(e.Host, "www."))
 		}
 		guide = guide && e.Class != effect.Agent && (e.Host == "" || e.Host == "search")
 		receipt = receipt && e.Host != "" && e.Class != effect.URL && e.Kind != effect.Read && e.Kind != effect.Run
