@@ -52,8 +52,10 @@ func ownEtc() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	for _, name := range []string{"alternatives", "ld.so.cache", "nsswitch.conf", "os-release"} {
-		_ = exec.Command("cp", "-R", filepath.Join("/etc", name), etc).Run() // not every system has each
+	for _, name := range []string{"alternatives", "ld.so.cache", "nsswitch.conf", "os-release", "ssl/certs", "terminfo"} {
+		cp := exec.Command("cp", "-R", "--parents", name, etc)
+		cp.Dir = "/etc"
+		_ = cp.Run() // not every system has each
 	}
 	for name, text := range map[string]string{"passwd": "dev:x:0:0::/nonexistent:/bin/bash\n", "group": "dev:x:0:\n", "hosts": "127.0.0.1 localhost\n"} {
 		err = errors.Join(err, os.WriteFile(filepath.Join(etc, name), []byte(text), 0o600))
