@@ -229,3 +229,20 @@ func TestAgentFiles(t *testing.T) {
 		}
 	}
 }
+
+// BenchmarkNoContract is what this check adds to a call where there is no contract.
+func BenchmarkNoContract(b *testing.B) {
+	dir := b.TempDir()
+	g := Open(Options{Dir: dir, Home: b.TempDir(), DryRun: true})
+	for _, tool := range []string{"Read", "Write"} {
+		g.run("call", "s", "", func(e *event) {
+			e.fail(e.read(Call{Tool: tool, Args: map[string]any{"file_path": dir + "/main.go", "content": ""}}))
+			b.Run(tool, func(b *testing.B) {
+				for b.Loop() {
+					e.loadedTerms = nil
+					e.contractCall()
+				}
+			})
+		})
+	}
+}
