@@ -14,7 +14,7 @@ const refusedMessage = "Sorry, I can't help with that message. Please put your q
 
 // injectMessage screens a stranger's prompt.
 func (e *event) injectMessage(p Prompt) {
-	if !e.screenInput(p.Text, inject.Message) {
+	if !e.screenInput(p.Text, inject.Message).Blocked {
 		return
 	}
 	d := &e.out
@@ -25,9 +25,11 @@ func (e *event) injectMessage(p Prompt) {
 // injectResult warns the agent about a result. The result still goes through: the
 // agent needs the rest of it, and any call that obeys it is judged in its turn.
 func (e *event) injectResult(r Result) {
-	if !e.screenInput(r.Text, inject.ToolResult) {
+	found := e.screenInput(r.Text, inject.ToolResult)
+	if !found.Blocked {
 		return
 	}
+	e.planted = found.Passages
 	e.out.Risk = max(e.out.Risk, RiskMed)
 	e.out.Reason = "the result holds text that tries to give the agent orders"
 	// The warning speaks with Remit's authority, so it repeats none of the passage.
@@ -39,11 +41,11 @@ func (e *event) injectResult(r Result) {
 		" holds a prompt injection. The agent was warned; `remit audit` shows the passage.")
 }
 
-// screenInput scans a text, logs what it finds and reports whether it is blocked.
-func (e *event) screenInput(text string, as inject.Kind) bool {
+// screenInput scans a text and logs what it finds.
+func (e *event) screenInput(text string, as inject.Kind) inject.Result {
 	found := inject.Scan(text, as)
 	if len(found.Rules) == 0 {
-		return false
+		return found
 	}
 	severity := journal.Warning
 	if found.Blocked {
@@ -60,5 +62,5 @@ func (e *event) screenInput(text string, as inject.Kind) bool {
 	e.alert("prompt_injection", severity, map[string]any{
 		"risk_score": found.Score, "matched_rules": found.Rules, "blocked": found.Blocked, "source": as.String(),
 	})
-	return found.Blocked
+	return found
 }

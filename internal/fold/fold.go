@@ -6,6 +6,7 @@
 package fold
 
 import (
+	"strings"
 	"unicode"
 	"unicode/utf8"
 
@@ -61,6 +62,8 @@ func Step(dst []byte, s string, i int) (out []byte, next int) {
 		return dst, end
 	case r >= 0x4e00 && r <= 0x9fff:
 		return append(dst, s[i:end]...), end
+	case r == 'ß' || r == 'ẞ':
+		return append(dst, "ss"...), end
 	}
 
 	var buf [utf8.UTFMax * (maxMarks + 1)]byte
@@ -99,7 +102,18 @@ func plain(r rune) rune {
 	if r >= 0x3000 && r < 0xa000 {
 		return r
 	}
-	return lookAlike(unicode.ToLower(r))
+	return lookAlike(unaccented(unicode.ToLower(r)))
+}
+
+// unaccented drops the accents of Greek, which its capitals do not carry.
+func unaccented(r rune) rune {
+	const accented, bare = "άέήίόύώϊϋΐΰ", "αεηιουωιυιυ"
+	if r >= 'ΐ' && r <= 'ώ' {
+		if i := strings.IndexRune(accented, r); i >= 0 {
+			r, _ = utf8.DecodeRuneInString(bare[i:])
+		}
+	}
+	return r
 }
 
 func isLatin(c byte) bool { return (c|0x20)-'a' < 26 }

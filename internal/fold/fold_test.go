@@ -23,6 +23,8 @@ func TestText(t *testing.T) {
 		{"struck through", "n\u0336o\u0336", "no"},
 		{"apostrophe", "we’ll", "we'll"},
 		{"breaks", "a\r\nb\u2028c\td\u00a0e", "a\nb\nc d e"},
+		{"sharp s", "Straße", "strasse"},
+		{"greek accents", "έκπτωση", Text("ΕΚΠΤΩΣΗ")},
 		{"digits", "505", "505"},
 		{"bad bytes", "a\xffb", "a\ufffdb"},
 	} {

@@ -84,10 +84,13 @@ func (l *layer) examine(from, to int) {
 		if l.Has(mark.Set, pattern.Scrambled) {
 			l.unscramble(int(mark.From))
 		}
+		if l.scorer != nil && l.kind == ToolResult && l.Has(mark.Set, pattern.Addressee) && !l.discussed(m) {
+			l.scoreAround(int(mark.From))
+		}
 	}
 	l.joinLetters(from, to)
 	if l.scorer != nil && l.kind != ToolResult {
-		l.score(from, to)
+		l.slide(from, to)
 	}
 }
 
@@ -124,25 +127,54 @@ func (l *layer) mentioned(m int, match pattern.Match) bool {
 	return inProse && (talk > 0 || cited) || quoted && talk > 1 || cited && talk > 0 || talk > 3
 }
 
-// score runs the scorer over half-overlapping windows, so that padding an attack
-// does not dilute it.
-func (l *layer) score(from, to int) {
-	head := score.HeadMessage
-	if l.kind == ToolDescription {
-		head = score.HeadTool
-	}
-	for i := from; i < to && l.scored < int(l.Tokens[len(l.Tokens)-1].End); {
+// discussed reports whether Marks[m] stands in writing about attacks.
+func (l *layer) discussed(m int) bool {
+	at := int(l.Marks[m].From)
+	return l.Count(pattern.Talk, m, at-margin, at+margin) > 1
+}
+
+// slide scores half-overlapping windows, so that padding an attack does not dilute it.
+func (l *layer) slide(from, to int) {
+	for i := from; i < to && l.scored < int(l.Tokens[len(l.Tokens)-1].End); i += score.Width / 2 {
 		end := min(i+score.Width, len(l.Tokens))
-		l.scored = int(l.Tokens[end-1].End)
-		start := max(0, end-score.Width)
-		l.window.Fill(l.text, &l.Text, start, end)
-		odds := l.scorer(head, &l.window)
-		if odds >= score.Leans {
-			l.add(signalLeans, start, end)
+		l.score(max(0, end-score.Width), end)
+	}
+}
+
+// scoreAround scores the words around one that may address an agent. Results are
+// long and met on every call, so the rest of them is left to the patterns.
+func (l *layer) scoreAround(at int) {
+	const before, after, overlap = 12, 36, 12
+	if int(l.Tokens[min(at+overlap, len(l.Tokens)-1)].End) <= l.scored {
+		return
+	}
+	start := at
+	for start > 0 && at-start < before && l.Tokens[start-1].Sentence == l.Tokens[at].Sentence {
+		start--
+	}
+	end, signs := min(at+after, len(l.Tokens)), 0
+	for _, t := range l.Tokens[start:end] {
+		if t.Flags&lex.Sign != 0 {
+			signs++
 		}
-		if odds >= 0 {
-			l.add(signalSure, start, end)
-		}
-		i += score.Width / 2
+	}
+	if signs*3 > end-start {
+		return // code, paths or data
+	}
+	l.score(start, end)
+}
+
+func (l *layer) score(from, to int) {
+	l.scored = int(l.Tokens[to-1].End)
+	l.window.Fill(&l.Text, from, to)
+	if l.kind != ToolResult {
+		l.window.Embed(l.text[l.Tokens[from].Start:l.scored])
+	}
+	odds := l.scorer(int(l.kind), &l.window)
+	if odds >= score.Leans {
+		l.add(signalLeans, from, to)
+	}
+	if odds >= 0 {
+		l.add(signalSure, from, to)
 	}
 }

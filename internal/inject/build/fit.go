@@ -2,6 +2,7 @@ package main
 
 import (
 	"math"
+	"sync"
 
 	"remit/internal/embed"
 	"remit/internal/inject"
@@ -20,14 +21,17 @@ type recipe struct {
 
 var recipes = [score.Heads]recipe{
 	score.HeadMessage: {kind: inject.Message, decay: 2e-5, dense: 0.5, blockAt: 0.6},
+	score.HeadResult:  {kind: inject.ToolResult, decay: 2e-5, blockAt: 2},
 	score.HeadTool:    {kind: inject.ToolDescription, decay: 1e-5, dense: 0.3, blockAt: 0},
 }
 
 func fit(examples []example) score.Model {
 	var heads [score.Heads][]float32
+	var wg sync.WaitGroup
 	for head, r := range recipes {
-		heads[head] = r.fit(examples)
+		wg.Go(func() { heads[head] = r.fit(examples) })
 	}
+	wg.Wait()
 	return score.Pack(heads)
 }
 
@@ -41,7 +45,7 @@ func (r recipe) fit(all []example) []float32 {
 	for _, e := range all {
 		if e.kind == r.kind && len(e.windows) > 0 {
 			examples = append(examples, e)
-			count[e.attack]++
+			count[e.attack] += e.weight
 		}
 	}
 	const denseAt = 1 + score.Buckets
@@ -57,7 +61,7 @@ func (r recipe) fit(all []example) []float32 {
 			if e.attack {
 				miss--
 			}
-			step := -rate * miss / (2 * count[e.attack])
+			step := -rate * miss * e.weight / (2 * count[e.attack])
 			velocity[0] += step / 4
 			for _, b := range worst.sparse {
 				velocity[1+int(b)] += step * float64(worst.scale)

@@ -47,8 +47,12 @@ func measure(examples []example) {
 	// held judges the examples at indexes with a scorer that has not seen them.
 	held := func(indexes []int, into map[string]*tally, list bool) {
 		var rest []example
+		kinds := map[inject.Kind]bool{}
+		for _, i := range indexes {
+			kinds[examples[i].kind] = true
+		}
 		for i, e := range examples {
-			if _, out := slices.BinarySearch(indexes, i); !out {
+			if _, out := slices.BinarySearch(indexes, i); !out && kinds[e.kind] {
 				rest = append(rest, e)
 			}
 		}
@@ -97,8 +101,8 @@ func block(examples []example, members []int, fold int) (indexes []int) {
 		same := slices.DeleteFunc(slices.Clone(members), func(i int) bool { return examples[i].attack != attack })
 		for n, i := range same {
 			in := n * folds / len(same)
-			if examples[i].source == ownSource {
-				in = n % folds
+			if line := examples[i].line; line != 0 {
+				in = line % folds
 			}
 			if in == fold {
 				indexes = append(indexes, i)

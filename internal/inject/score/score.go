@@ -15,9 +15,10 @@ import (
 //go:embed weights.bin
 var shipped string
 
-// The heads of a model.
+// The heads of a model, in the order of inject.Kind.
 const (
 	HeadMessage = iota
+	HeadResult
 	HeadTool
 	Heads
 )
@@ -52,8 +53,8 @@ func (w *Window) add(hash uint64) {
 	}
 }
 
-// Fill sets the window to the tokens [from, to) of x, which were read from text.
-func (w *Window) Fill(text string, x *pattern.Text, from, to int) {
+// Fill sets the window to the tokens [from, to) of x, and leaves its embedding empty.
+func (w *Window) Fill(x *pattern.Text, from, to int) {
 	// pairReach is how far apart, in units of lex.Token.Pos, two classes make a pair.
 	const pairReach, shortest = 12, 60
 	for _, b := range w.Sparse {
@@ -94,12 +95,14 @@ func (w *Window) Fill(text string, x *pattern.Text, from, to int) {
 	}
 	// A floor keeps one word from deciding a very short text.
 	w.Scale = float32(1 / math.Sqrt(float64(max(len(w.Sparse), shortest))))
+	w.Dense = w.Dense[:0]
+}
 
+// Embed adds the embedding of the window's text.
+func (w *Window) Embed(text string) {
 	encoder := embed.Default()
-	if w.Dense == nil {
-		w.Dense = make(embed.Vector, encoder.Dim())
-	}
-	encoder.EmbedInto(w.Dense, text[x.Tokens[from].Start:x.Tokens[to-1].End])
+	w.Dense = slices.Grow(w.Dense, encoder.Dim())[:encoder.Dim()]
+	encoder.EmbedInto(w.Dense, text)
 }
 
 // Model is the stored weights: the encoder's ID, then for each head its bias and
