@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"remit/internal/effect"
+	"remit/internal/shell"
 )
 
 // A script that the agent has just written may not be on this disk: the write
@@ -51,6 +52,7 @@ func (e *event) rememberScripts() {
 			if text = string(before) + "\n" + text; len(text) > maxScript || path.Ext(eff.Target) == ".json" {
 				continue
 			}
+			text += shell.Excerpt
 		}
 		from := s.Len(scriptText)
 		s.Append(scriptText, []byte(e.redact(text)))

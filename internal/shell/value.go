@@ -15,6 +15,9 @@ const (
 	holes    = unset + computed
 )
 
+// Excerpt ends a script of which only parts are known, so that it need not parse.
+const Excerpt = "\n#" + computed
+
 // tempPrefix starts the names that are made up for what mktemp would create.
 const tempPrefix = "/tmp/tmp.XXXXXX"
 
