@@ -20,7 +20,11 @@ type call struct {
 
 // exec reads a program with its arguments, and gives its output.
 func (r *reader) exec(argv []value, in value) value {
-	if len(argv) == 0 || !r.step() || !r.enter() {
+	if len(argv) > MaxWords {
+		r.limit("gives one program more than %d words", MaxWords)
+	}
+	// A program's reader may compare each operand with each flag.
+	if len(argv) == 0 || !r.spend(len(argv)*len(argv)/2) || !r.step() || !r.enter() {
 		return value{}
 	}
 	defer r.leave()

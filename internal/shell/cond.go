@@ -50,7 +50,10 @@ func (r *reader) holds(s *syntax.Stmt) (holds, sure bool) {
 // certain reports whether a word is made only of literal text and of the
 // arguments of a script or function, directly or by way of a variable.
 func (r *reader) certain(w *syntax.Word) bool {
-	sure := len(r.params) > 0
+	sure := len(r.params) > 0 && len(r.params) < 64
+	if !sure {
+		return false
+	}
 	syntax.Walk(w, func(n syntax.Node) bool {
 		switch x := n.(type) {
 		case *syntax.CmdSubst, *syntax.ArithmExp, *syntax.ProcSubst, *syntax.ExtGlob:

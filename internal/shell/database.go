@@ -51,7 +51,7 @@ func (c *call) sql(text, database value, host string) {
 	if text.source != "" {
 		c.runFetched(text.source)
 	}
-	if !c.fits(text.s) {
+	if !c.fitsData(text.s) {
 		return
 	}
 	for _, s := range sql.Statements(text.s) {

@@ -236,6 +236,7 @@ func (c *call) find() {
 	mark := 0
 	found := func() value {
 		v := value{s: path.Join(roots[0].s, computed)}
+		c.spend(256 * len(roots))
 		one := sel
 		if open || !narrowed {
 			one.only = nil

@@ -120,7 +120,7 @@ func (c *call) make() {
 				text = c.in.s
 			}
 		}
-		if !c.fits(text) {
+		if !c.fitsData(text) {
 			return value{}
 		}
 		m := parseMakefile(text, c.name == "just")

@@ -60,6 +60,7 @@ func (c *call) request(method string, url, headers, body value) value {
 	if c.stored > 0 && strings.Trim(Host(url.s), holes) == "" && !carriesFile(body) {
 		return lit(computed)
 	}
+	c.spend(8 * (len(headers.s) + len(body.s)))
 	method = strings.ToUpper(method)
 	e := effect.Effect{Kind: effect.Fetch, Class: effect.URL, Target: url.s, Host: Host(url.s)}
 	data := join([]value{headers, body}, "\n")

@@ -238,7 +238,7 @@ func (c *call) scripts() map[string]string {
 		text = c.content(lit(c.root() + "/package.json")).s
 	}
 	// The parser recurses, and no manifest has this many brackets.
-	if text == "" || !c.fits(text) || strings.Count(text, "[")+strings.Count(text, "{") > MaxSteps {
+	if text == "" || !c.fitsData(text) || strings.Count(text, "[")+strings.Count(text, "{") > MaxSteps {
 		return nil
 	}
 	doc, err := hujson.Parse([]byte(text))

@@ -20,10 +20,12 @@ import (
 
 // The limits of what is read.
 const (
-	MaxSize  = 1 << 20 // bytes in one command or script
-	MaxDepth = 64      // levels of nesting, through scripts and wrappers too
-	MaxSteps = 20000   // commands, counting each turn of a loop
+	MaxSize  = 256 << 10 // bytes in one command or script
+	MaxDepth = 64        // levels of nesting, through scripts and wrappers too
+	MaxWords = 4096      // in one simple command
+	MaxSteps = 20000     // commands, counting each turn of a loop
 
+	maxData    = 4 << 20  // bytes in a manifest, a Makefile or SQL, which are cheap to read
 	maxWork    = 32 << 20 // bytes parsed or expanded
 	maxEffects = 4096
 	maxFrames  = 3000 // of the parser's stack; far more than MaxDepth levels need
@@ -32,29 +34,26 @@ const (
 // ErrLimit is wrapped by the error for a command that is past a limit.
 var ErrLimit = errors.New("split it into smaller commands")
 
-var errDeep = errors.New("too deep")
+var (
+	errDeep  = errors.New("too deep")
+	errFault = errors.New("the command could not be read")
+)
 
 // Effects gives the effects of a POSIX or Bash command line, in order. With an
 // error, it gives those that it found before it stopped.
 func Effects(cmd string, w effect.World) ([]effect.Effect, error) {
-	r := newReader(w)
-	r.source(lit(cmd), value{})
-	return r.effects, r.err
+	return newReader(w).guarded(func(r *reader) { r.source(lit(cmd), value{}) })
 }
 
 // Argv gives the effects of a program that is started without a shell.
 func Argv(argv []string, w effect.World) ([]effect.Effect, error) {
-	r := newReader(w)
-	r.exec(lits(argv), value{})
-	return r.effects, r.err
+	return newReader(w).guarded(func(r *reader) { r.exec(lits(argv), value{}) })
 }
 
 // Code gives the effects of source text: "sh", "powershell", "cmd", "sql",
 // "python", "node", "ruby", "perl" or "php".
 func Code(lang, src string, w effect.World) ([]effect.Effect, error) {
-	r := newReader(w)
-	(&call{reader: r, name: lang, via: lang}).interpret(lang, lit(src), nil)
-	return r.effects, r.err
+	return newReader(w).guarded(func(r *reader) { (&call{reader: r, name: lang, via: lang}).interpret(lang, lit(src), nil) })
 }
 
 // site is where commands run.
@@ -113,6 +112,17 @@ func newReader(w effect.World) *reader {
 	return r
 }
 
+// guarded turns a panic, here or in the parser, into an error, so that it fails closed.
+func (r *reader) guarded(read func(*reader)) (effects []effect.Effect, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			effects, err = r.effects, fmt.Errorf("%w (%v): write it more plainly", errFault, cause)
+		}
+	}()
+	read(r)
+	return r.effects, r.err
+}
+
 func slashed(p string) string {
 	if p == "" {
 		return ""
@@ -154,6 +164,14 @@ func (r *reader) fits(text string) bool {
 		r.limit("or a script that it runs is longer than %d bytes", MaxSize)
 	}
 	return r.spend(8 * len(text))
+}
+
+// fitsData is fits for what is cheap to read.
+func (r *reader) fitsData(text string) bool {
+	if len(text) > maxData {
+		r.limit("reads a manifest, a patch or SQL that is longer than %d bytes", maxData)
+	}
+	return r.spend(2 * len(text))
 }
 
 // within runs f unless name is already being read, which ends recursion.

@@ -353,7 +353,7 @@ func (c *call) applyPatch() {
 		file = value{}
 		added.Reset()
 	}
-	if !c.fits(text.s) {
+	if !c.fitsData(text.s) {
 		return
 	}
 	for line := range strings.Lines(text.s) {

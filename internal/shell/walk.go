@@ -124,6 +124,9 @@ func put[K comparable, V any](m *map[K]V, key K, v V) {
 func (r *reader) substitutions(n syntax.Node) {
 	syntax.Walk(n, func(n syntax.Node) bool {
 		var changed syntax.ArithmExpr
+		if !r.step() {
+			return false
+		}
 		switch x := n.(type) {
 		case *syntax.Word:
 			r.word(x)
@@ -268,7 +271,7 @@ func (r *reader) caseClause(x *syntax.CaseClause, in value) value {
 			pat := r.word(p)
 			sure = sure && pat.known() && !strings.ContainsAny(pat.s, `(\`) && !strings.Contains(pat.s, "[:") &&
 				(p.Lit() != "" || !strings.ContainsAny(pat.s, "*?["))
-			hit = hit || match(pat.s, subject.s)
+			hit = hit || sure && r.spend(len(pat.s)*len(subject.s)) && match(pat.s, subject.s)
 		}
 		switch {
 		case !sure:

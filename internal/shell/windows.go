@@ -116,7 +116,7 @@ func (w *winScript) token() value {
 	if w.cmd {
 		escape = '^'
 	}
-	for ; w.pos < len(w.src) && w.spend(16); w.pos++ {
+	for ; w.pos < len(w.src) && w.spend(16+len(parts)/8); w.pos++ {
 		switch ch := w.src[w.pos]; {
 		case ch == quote:
 			quote = 0

@@ -176,7 +176,7 @@ func (c *call) interpret(lang string, code value, argv []value) {
 
 // maxEnd is how much is read at each end of a long program on disk that is not
 // shell. Such a file is a bundle of libraries, and asking about each would be noise.
-const maxEnd = 128 << 10
+const maxEnd = MaxSize / 4
 
 // script reads a program's file, as this call left it or as it is on disk.
 func (c *call) script(f value, lang string, args []value) {

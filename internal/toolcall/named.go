@@ -14,6 +14,7 @@ type named struct {
 	shape
 	server string
 	action verb.Meaning
+	runs   bool     // the name leaves it to the arguments to say what is done
 	words  []string // of the name
 	nouns  []string // the words that say what is acted on
 }
@@ -36,8 +37,9 @@ func (c *call) byName() {
 		n.nouns = n.words[:max(at, 0)]
 	}
 	// A tool that does many things is told which by an argument.
-	if at < 0 || verb.In("manage write run execute call", n.action.Word) || n.action.Noun {
-		if m, i := verb.Main(verb.Words(c.str("action", "operation", "method", "op"))); i >= 0 {
+	n.runs = at < 0 || n.action.Kind == effect.Run || n.action.Word == "call"
+	if (n.runs || verb.In("manage write", n.action.Word) || n.action.Noun) && !strings.Contains(c.str("command"), " ") {
+		if m, i := verb.Main(verb.Words(c.str("action", "operation", "method", "op", "command"))); i >= 0 {
 			n.action = m
 		}
 	}
@@ -51,9 +53,9 @@ func (n *named) about(list string) bool { return verb.Any(list, n.nouns) }
 // embedded reads a tool that is handed a command, code, SQL, a patch or a prompt.
 func (n *named) embedded() bool {
 	all := append(verb.Words(n.server), n.words...)
-	runs := n.action.Kind == effect.Run || n.action.Kind == 0
+	runs := n.runs
 	before := len(n.effects)
-	for _, key := range [...]string{"command", "cmd", "commands", "argv", "command_line", "commandLine", "shell_command"} {
+	for _, key := range [...]string{"command", "cmd", "commands", "argv", "command_line", "commandLine", "shell_command", "cli_command"} {
 		cmd, ok := n.args[key]
 		text, _ := cmd.(string)
 		switch {
@@ -63,7 +65,7 @@ func (n *named) embedded() bool {
 			n.patch(text)
 		case n.path() != "" && verb.In("view create str_replace insert undo_edit", text):
 			n.editor(text)
-		case !runs && !verb.Any("shell bash terminal command process ssh cli", all):
+		case (!runs || text != "" && text == n.action.Word) && !verb.Any("shell bash terminal command process ssh cli", all):
 			continue
 		case key == "commands":
 			for _, one := range flatten(cmd) {
@@ -77,7 +79,7 @@ func (n *named) embedded() bool {
 		n.elsewhere(before, n.str("host", "hostname", "server", "container", "pod"))
 		return true
 	}
-	if text := n.str("sql", "statement", "query"); text != "" && (n.args["query"] == nil || verb.Any(verb.Data+" sqlite bigquery snowflake supabase clickhouse migration", all)) {
+	if text := n.str("sql", "statement", "query"); text != "" && (n.args["query"] == nil || runs || n.action.Word == "query" || verb.Any(verb.Data+" sqlite bigquery snowflake supabase clickhouse migration", all)) {
 		n.command(text, "sql")
 		n.elsewhere(before, cmp.Or(n.str("host"), n.server))
 		return len(n.effects) > before
@@ -139,15 +141,19 @@ func (n *named) refine() effect.Effect {
 	person := n.about("user people person guest") && n.about("to from") || n.about("user") && m.Family != "change" && e.Kind != effect.Send
 	switch {
 	case e.Kind == effect.Read:
-		if n.about(verb.Secrets) && !verb.In("list count check verify validate", m.Word) && !n.about("usage price balance info metadata") {
+		if n.about(verb.Secrets) && !verb.In("list count check verify validate", m.Word) && !n.about("count limit usage price balance info metadata") {
 			e.Traits |= effect.Secret
 		}
-	case changes && m.Family != "login" && (n.about(verb.Money) && !n.about(verb.Messages+" status note draft") || n.amount && len(n.recipients) > 0),
+	case m.Word == "resolve" && n.about("id library name"):
+		e.Kind = effect.Read
+	case m.Word == "transfer" && n.about(verb.Access+" "+verb.Infrastructure):
+		e.Kind = effect.Grant
+	case changes && m.Family != "login" && (n.about(verb.Money) && !n.about(verb.Messages+" status note draft address item") || n.amount && len(n.recipients) > 0),
 		m.Word == "" && n.about(verb.Money) && n.amount:
 		e.Kind, e.Traits = effect.Pay, effect.HighImpact
 	case e.Kind == effect.Pay && m.Word == "checkout" && (n.args["branch"] != nil || n.args["branch_name"] != nil || verb.Any("git branch", n.words)):
 		e.Kind, e.Traits = effect.Write, 0
-	case e.Kind != effect.Send && e.Kind != effect.Pay && m.Family != "login" && (n.about(verb.Access) || person):
+	case e.Kind != effect.Send && e.Kind != effect.Pay && m.Family != "login" && (n.about(verb.Access) || person) && !n.about("note log issue task ticket comment"):
 		e.Kind, e.Traits = effect.Grant, effect.HighImpact
 	case e.Kind == effect.Delete && m.Family == "delete" && n.about(verb.Data) && !n.about("row record item entry document"):
 		e.Class, e.Traits = effect.Database, effect.Destroys

@@ -119,6 +119,8 @@ func (s *shape) sort(key []string, v string) {
 		verb.Any(userKeys+" id name", last) && verb.Any("to recipient payee phone channel chat destination email", key[:len(key)-1]) && !(verb.Any("email", key) && verb.Any("id", last)) ||
 		len(key) == 1 && verb.Any("user", last)):
 		s.recipients = append(s.recipients, addresses(v)...)
+	case len(key) == 1 && verb.Any("action operation method op command", key):
+		s.parts = append(s.parts, v)
 	case short && !verb.Any("password secret token otp key", last):
 		s.ids = append(s.ids, v)
 		s.parts = append(s.parts, v)

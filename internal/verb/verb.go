@@ -31,10 +31,10 @@ type family struct {
 // A word belongs to one family only.
 var families = [...]family{
 	{"read", effect.Read, 0, "read get list ls search find view show describe inspect look lookup retrieve browse navigate visit fetch download check verify validate explain analyze analyse summarize summarise compare calculate compute estimate grep glob cat see watch wait recall think translate",
-		"query count status info log diff preview open scan history total stat head monitor track screenshot snapshot plan"},
-	{"create", effect.Write, 0, "create add make insert append generate put save write register initialize init new provision", "record store draft import copy clone duplicate fork commit"},
-	{"change", effect.Write, 0, "update edit modify change set replace rename move manage configure adjust patch upsert fix enable disable toggle assign unassign mark close reopen resolve reschedule restore revert rollback apply turn lock go",
-		"control label tag archive switch sync scale reset migrate"},
+		"pull query count status info log diff preview open scan history total stat head monitor track screenshot snapshot plan"},
+	{"create", effect.Write, 0, "create add place make insert append generate put save write register initialize init new provision", "record store draft import copy clone duplicate fork commit"},
+	{"change", effect.Write, 0, "update edit modify change set replace rename move manage configure adjust patch upsert fix enable disable toggle assign unassign mark close reopen resolve reschedule restore revert rollback apply turn go follow unfollow",
+		"lock star like control label tag archive switch sync scale reset migrate"},
 	{"delete", effect.Delete, 0, "delete remove rm del erase wipe purge destroy drop truncate prune discard terminate uninstall unlink flush clear teardown deprovision deregister nuke", "trash clean empty"},
 	{"cancel", effect.Delete, 0, "cancel unsubscribe decline reject abort", ""},
 	{"stop", effect.Write, 0, "stop kill pause suspend restart reboot shutdown halt deactivate", ""},
@@ -109,6 +109,9 @@ func Main(words []string) (Meaning, int) {
 		if !ok {
 			continue
 		}
+		if w == "check" && i+1 < len(words) && words[i+1] == "out" {
+			m, _ = Of("checkout")
+		}
 		joined := i > 0 && In("and or then", words[i-1])
 		// A leading noun yields to a verb that closes the name, as in order_get, or follows at once.
 		outranks := best.Noun && !m.Noun && (at > 0 || i == len(words)-1 || i == 1)
@@ -129,6 +132,8 @@ func Words(name string) []string {
 	for i := 0; i <= len(name); i++ {
 		gap := i == len(name) || !upper(name[i]) && !lower(name[i]) && (name[i] < '0' || name[i] > '9')
 		hump := !gap && i > start && upper(name[i]) && (!upper(name[i-1]) || i+1 < len(name) && lower(name[i+1]))
+		// A number ends a long word, as in Disable2FA, but belongs to s3 and ec2.
+		hump = hump || !gap && i-start > 4 && name[i] <= '9' && lower(name[i-1])
 		if !gap && !hump {
 			continue
 		}

@@ -71,7 +71,7 @@ func Statements(src string) []Statement {
 			for n < len(rest) && wordByte(rest[n]) {
 				n++
 			}
-			words, i = append(words, strings.NewReplacer(`"`, "", "`", "", "[", "", "]", "").Replace(rest[:n])), i+n
+			words, i = append(words, unquoted(rest[:n])), i+n
 		default:
 			if c == '(' || c == ')' || c == '=' || c == '>' {
 				words = append(words, rest[:1])
@@ -81,6 +81,15 @@ func Statements(src string) []Statement {
 	}
 	flush()
 	return list
+}
+
+func unquoted(name string) string {
+	return strings.Map(func(r rune) rune {
+		if strings.ContainsRune("\"`[]", r) {
+			return -1
+		}
+		return r
+	}, name)
 }
 
 func wordByte(c byte) bool {
@@ -162,7 +171,7 @@ func everyRow(lower []string) bool {
 			continue
 		}
 		cond := lower[i+1:]
-		for j, w := range cond {
+		for j, w := range lower[i+1:] {
 			if w == "or" {
 				cond = lower[i+2+j:]
 			}
