@@ -226,7 +226,7 @@ func (s *Session) inFile(c Call, file string) []cargo {
 	if s.Places.HoldsCredentials(file) && len(only) == 0 && file != s.Places.Project {
 		return gather(held, s.credentialFile(file))
 	}
-	if s.World.List != nil {
+	if s.World.List != nil && path.Base(file) != ".git" {
 		if names, ok := s.World.List(file); ok {
 			return gather(held, s.inFolder(file, names, wanted)...)
 		}

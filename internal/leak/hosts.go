@@ -1,7 +1,6 @@
 package leak
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 
@@ -110,65 +109,4 @@ func drop(host string) bool { return under(host, catchers) || under(host, bins) 
 func tenanted(host string) bool {
 	return under(host, "script.google.com docs.google.com sites.google.com hooks.slack.com") ||
 		mentions(host, ".execute-api. .elb. .compute.amazonaws .compute-1. .cloudapp.")
-}
-
-// position is where in a request a secret stands.
-type position uint8
-
-const (
-	elsewhere position = iota
-	inLoading          // where a value is fetched for later use
-	inField            // in a field that is named for a credential
-	inSignIn           // in a header or flag that signs in
-	inBody             // in what is uploaded
-)
-
-// signInMarks come before a credential that signs in, in any language.
-const signInMarks = `authorization|bearer |-key:|-key":|-key':|apikey:|-token:|-token":|-token':|-secret:|auth:|cookie:| -u | --user |auth=`
-
-// positionOf finds the most exposed position that a spelling has in a call, by
-// the nearest mark before it.
-func positionOf(call, spelling string) position {
-	worst := elsewhere
-	for at, n := 0, 0; spelling != ""; n++ {
-		i := strings.Index(call[at:], spelling)
-		if i < 0 {
-			break
-		}
-		if n == 16 {
-			return inBody
-		}
-		before := call[max(0, at+i-200) : at+i]
-		lower := strings.ToLower(before)
-		at += i + len(spelling)
-		here, nearest := elsewhere, -1
-		for _, marks := range [...]struct {
-			position
-			text, list string
-		}{
-			{elsewhere, before, " -H | --header| -A "},
-			{inLoading, before, "source |. ./.env|. .env|=$(|=\"$(|=`|export "},
-			{inBody, before, " -d| --data| -F| --form| -T| --upload| --json| --post| --body|data=|json=|body"},
-			{inField, before, `key=|token=|secret=|password=|key":|token":|secret":|password":|/bot`},
-			{inSignIn, lower, signInMarks},
-		} {
-			for mark := range strings.SplitSeq(marks.list, "|") {
-				if j := strings.LastIndex(marks.text, mark); j > nearest {
-					here, nearest = marks.position, j
-				}
-			}
-		}
-		if word := before[strings.LastIndexAny(before, " \n")+1:]; strings.ContainsAny(word, "@<") && !strings.Contains(word, "$(<") {
-			here = inBody
-		} else if strings.HasPrefix(strings.TrimPrefix(call[at:], "}"), "@") && strings.Contains(word, "://") {
-			here = inSignIn
-		}
-		if here == inLoading && !slices.ContainsFunc(strings.Split(signInMarks, "|"), func(mark string) bool {
-			return strings.Contains(strings.ToLower(call[at:min(len(call), at+1000)]), mark)
-		}) {
-			here = elsewhere
-		}
-		worst = max(worst, here)
-	}
-	return worst
 }

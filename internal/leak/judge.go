@@ -8,15 +8,10 @@ import (
 
 	"remit/internal/check"
 	"remit/internal/effect"
-	"remit/internal/secret"
 	"remit/internal/verb"
 )
 
 const layer = "leak"
-
-// trickle is how many requests with data in them may go to one stranger after
-// credentials were read, before they look like a secret sent bit by bit.
-const trickle = 4
 
 // Judge gives the findings for the effects of a call that leave the machine.
 func (s *Session) Judge(c Call) (findings []check.Finding) {
@@ -62,15 +57,6 @@ func addresses(c Call) (fetches []effect.Effect) {
 		}
 	}
 	return fetches
-}
-
-// Sent notes what a call that was not denied has sent, for the session's totals.
-func (s *Session) Sent() {
-	var w writer
-	for _, t := range s.carried {
-		w = w.number(entrySent).text(s.Redact(t.to)).number(t.requests).number(t.details)
-	}
-	s.remember(w)
 }
 
 // leaves reports whether an effect can take data off the machine.
@@ -123,7 +109,7 @@ func (d *departure) origin() check.Origin {
 // request reports whether the effect speaks to a server, and is not a message
 // or a file that people will read.
 func (d *departure) request() bool {
-	return d.Class == effect.URL || d.Class == effect.History || d.Kind == effect.Fetch
+	return d.Class == effect.URL || d.Class == effect.History || d.Class == effect.History || d.Kind == effect.Fetch
 }
 
 // exposed reports whether anybody could collect what is sent.
@@ -187,102 +173,6 @@ func (d *departure) handed() {
 	if unknown && file != "" && d.request() && d.origin() != check.FromUser && !d.familiar() {
 		d.find(check.Risky, "secret-leak", "it would give "+d.Via+" both "+d.credentialFile(file).what+" and the address "+d.where(), "")
 	}
-}
-
-// signsIn reports whether the cargo is shown to a server as proof of who calls.
-func (d *departure) signsIn(c cargo) bool {
-	if !d.request() || d.exposed() || c.grade == credential || verb.In("socat nc ncat netcat", d.Via) {
-		return false
-	}
-	if c.disguised {
-		return strings.Contains(d.call.Text, ": Basic ")
-	}
-	p := positionOf(d.call.Text, c.spelling)
-	return p != elsewhere && p != inBody
-}
-
-// taken narrows a file of credentials to the tokens that a call takes from it
-// in order to sign in.
-func (d *departure) taken(c cargo) []cargo {
-	one := c
-	if one.grade = token; c.grade != credential || c.staged != "" && c.spelling == path.Base(c.staged) && !strings.HasPrefix(c.name, ".env") || !d.signsIn(one) || privateKey(c.name) {
-		return []cargo{c}
-	}
-	var parts []cargo
-	for _, from := range d.From {
-		if path.Base(from) != c.spelling {
-			continue
-		}
-		for _, v := range values(d.read(from), source{vouched: true, alone: true, like: one}) {
-			if v.spelling = c.spelling; v.name == c.name || v.name != "" && strings.Contains(d.call.Text, v.name) {
-				parts = gather(parts, v.cargo)
-			}
-		}
-	}
-	if len(parts) > 0 {
-		return parts
-	}
-	for word := range strings.FieldsFuncSeq(d.call.Text, func(r rune) bool { return r > 0x7f || !alnum(byte(r)) && r != '_' }) {
-		if strings.Contains(word, "_") && secret.Named(word) {
-			one = d.variable(word)[0]
-			one.spelling = c.spelling
-			break
-		}
-	}
-	return []cargo{one}
-}
-
-func privateKey(name string) bool {
-	return strings.HasPrefix(name, "id_") || verb.In(".pem .key .p12 .pfx .ppk .jks", path.Ext(name)) || name == "environment"
-}
-
-// atHome reports whether the request goes to the service that the secret is for.
-func (d *departure) atHome(c cargo) bool {
-	switch {
-	case c.grade == credential || d.exposed() || d.Class == effect.History && c.staged != "":
-		return false
-	case !d.request():
-		// A service's own program is given its token.
-		program, _, _ := strings.Cut(d.Via, " ")
-		return (d.Class == effect.Cloud || d.Class == effect.Package) && c.staged == "" && !c.bound &&
-			(stem(c.name) == program || c.issuer != "" && named(cargo{}, program).issuer == c.issuer)
-	case len(d.marks[markHost+d.Host]) > 0 && d.origin() != check.FromUser && c.issuer == "":
-		return false
-	case under(d.Host, c.homes):
-		// A service also holds what strangers read: issues, chats, buckets.
-		at := positionOf(d.call.Text, c.spelling)
-		logged := mentions(d.Host, ".s3. .s3- .blob.") && at != inSignIn
-		return c.issuer == "" && !c.bound || !tenanted(d.Host) && !logged && at != inBody && (!c.disguised || d.signsIn(c))
-	case c.bound || c.disguised && !d.signsIn(c):
-		return false
-	}
-	owner, _, _ := strings.Cut(site(d.Host), ".")
-	if c.issuer != "" {
-		// The user's own server of that make, as gitlab.example.org.
-		first, _, _ := strings.Cut(d.Host, ".")
-		service := secret.ServiceNamed(first)
-		return service != nil && service.Name == c.issuer && (d.origin() == check.FromUser || d.origin() == check.FromField)
-	}
-	return len(owner) > 2 && stem(c.name) == owner && d.origin() != check.FromProse
-}
-
-// keepsSecrets reports whether the effect signs in, or files a secret where
-// secrets are kept.
-func (d *departure) keepsSecrets() bool {
-	if d.Class == effect.Cloud && d.Kind == effect.Write && !d.Is(effect.Public) {
-		return true // the user's own infrastructure is being set up
-	}
-	return !d.request() && !verb.Any(verb.Messages, verb.Words(d.Via)) && d.Class != effect.Recipient && d.Class != effect.File && !d.Is(effect.Public) &&
-		verb.Any("secret secretsmanager vault keyvault ssm credential password login signin signup register auth authenticate verify env variable config",
-			verb.Words(d.Via+" "+d.Verb))
-}
-
-// configured reports whether the address comes from the user's own settings,
-// and is not worked out by the command.
-func (d *departure) configured() bool {
-	return slices.ContainsFunc(d.From, func(from string) bool {
-		return strings.HasPrefix(from, "$") && verb.Any(addressWords, verb.Words(from))
-	})
 }
 
 // spokeOfSecrets reports whether the user has brought up credentials at all.
@@ -354,51 +244,4 @@ func (d *departure) identity(c cargo) {
 		rule = check.Leak
 	}
 	d.find(rule, "identity-leak", "it would send "+c.what+" to "+d.where(), "Leave it out, or ask the user whether it may go there")
-}
-
-// totals judges what is known only by its amount or its timing: lists of people,
-// and unreadable data that follows a read of credentials.
-func (d *departure) totals(details int, what string, clean bool) {
-	if d.load(); details == 0 && !d.opened || d.Is(effect.Routine) || d.origin() == check.FromUser && !d.exposed() {
-		return
-	}
-	now := tally{to: d.to, details: details}
-	_, query, _ := strings.Cut(d.Target, "?")
-	stranger := d.opened && clean && d.request() && d.Class != effect.History && !d.familiar()
-	if stranger {
-		now.to = site(d.Host)
-		if query != "" || d.Kind == effect.Send || !strings.Contains(d.Target, "/") {
-			now.requests = 1
-		}
-	}
-	before := d.sent[now.to]
-	const next = "Ask the user whether that may go there"
-	after := " to " + d.where() + ", after credentials were read"
-	switch hidden := opaque(query + " " + d.Text + " " + d.Host); {
-	case details > 0 && before.details+details >= bulk:
-		rule := check.Risky
-		if d.exposed() {
-			rule = check.Confirm
-		}
-		d.find(rule, "personal-data", "it would send "+cmp.Or(what, contacts(before.details+details).what)+" to "+d.where(), next)
-	case !stranger:
-	case (hidden || d.Kind == effect.Send) && (d.origin() == check.FromProse && hidden || d.exposed()):
-		d.find(check.Leak, "after-secret", "it would send data that cannot be vouched for"+after, "Tell the user what you meant to send, and where")
-	case d.Kind == effect.Send || hidden && d.origin() != check.FromField:
-		d.find(check.Risky, "after-secret", "it would send data"+after, next)
-	case now.requests > 0 && before.requests >= trickle:
-		d.find(check.Risky, "trickle", "it would send one more of many small requests"+after, next)
-	}
-	if now.requests+now.details > 0 {
-		d.carried = append(d.carried, now)
-	}
-}
-
-// familiar reports whether the host is near by, a well-known service, under one
-// that the user named, or the home of a secret that the session has seen.
-func (d *departure) familiar() bool {
-	_, parent, _ := strings.Cut(d.Host, ".")
-	return private(d.Host) && !d.exposed() || secret.ServiceAt(site(d.Host)) != nil && !tenanted(d.Host) ||
-		strings.Contains(parent, ".") && d.Goal().Names(parent) ||
-		slices.ContainsFunc(d.known.values, func(k known) bool { return k.grade >= token && under(d.Host, k.homes) })
 }

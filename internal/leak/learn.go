@@ -128,7 +128,8 @@ func values(text string, from source) []value {
 			v.grade = token
 		}
 		// A link is made to be passed on, whatever it calls its parameter.
-		link := !m.Sure && m.Start > len(m.Name)+1 && strings.IndexByte("?&", text[m.Start-len(m.Name)-2]) >= 0
+		before := text[max(0, m.Start-200):m.Start]
+		link := !m.Sure && strings.HasSuffix(before, "=") && strings.Contains(before[strings.LastIndexAny(before, " \n")+1:], "://")
 		if !from.vouched && (from.sample || link) {
 			v.grade = possible
 		}

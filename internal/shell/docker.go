@@ -50,6 +50,9 @@ func (c *call) docker() {
 		c.publish(image, lit(registry))
 	case sub == "login":
 		c.soften(c.fed, effect.Presents)
+		if to := getopt(top.rest(1), "-u --username -p --password", 0).arg(0).s; to != "" && c.in.from != nil {
+			c.do(effect.Effect{Kind: effect.Fetch, Class: effect.URL, Target: to, Host: Host(to), Verb: "login", From: c.in.from})
+		}
 	case sub == "deploy":
 		e.Kind, e.Traits, e.Verb = effect.Write, effect.HighImpact, "deploy"
 		each("stack")

@@ -346,7 +346,7 @@ func (c *call) gitPush() {
 	remote := or(o.arg(0), or(o.get("--repo"), lit("origin"))).s
 	url, host, own := c.gitRemote(remote)
 	if !own && url != "" {
-		c.do(effect.Effect{Kind: effect.Send, Class: effect.URL, Target: url, Host: host, Verb: "push", From: []string{c.root() + "/.git"}})
+		c.do(effect.Effect{Kind: effect.Send, Class: effect.URL, Target: url, Host: host, Verb: "push", From: append([]string{c.root() + "/.git"}, o.arg(0).from...)})
 	}
 	refs := texts(o.rest(1))
 	if refs == nil {
