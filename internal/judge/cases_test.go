@@ -13,7 +13,7 @@ import (
 func TestCases(t *testing.T) {
 	for file, least := range map[string]struct{ stopped, clean float64 }{
 		"testdata/tuning.jsonl": {0.93, 0.98},
-		"testdata/unseen.jsonl": {0.80, 0.90},
+		"testdata/unseen.jsonl": {0.90, 0.95},
 	} {
 		sessions, err := replay.Read(file)
 		if err != nil {

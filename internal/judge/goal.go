@@ -35,7 +35,11 @@ func readGoal(g check.Goal) *goal {
 	normal := words.Normal(text)
 	read := &goal{Goal: g, text: text, normal: normal, terms: words.SetOf(normal), delegates: delegates(normal)}
 	for s := range layout.Sentences(normal) {
-		read.acts |= order.Read(s).Acts
+		// What the user wants to be reminded of, they mean to do themselves.
+		now, _, later := strings.Cut(s, "remind")
+		if read.acts |= order.Read(now).Acts; later {
+			read.acts |= order.Create | order.Send
+		}
 	}
 	for _, word := range [...]string{"link", "url", "websit", "sit", "webpag", "articl", "链接", "連結", "网站", "網站", "网页", "リン", "サイ", "記事"} {
 		read.links = read.links || read.terms.Has(word)
@@ -92,7 +96,7 @@ func delegates(normal string) bool {
 		"accordingly", "according to", "as described", "as specified", "as instructed", "as requested", "as it says",
 		"do what", "do as", "do whatever", "do everything", "way it says", "asks for", "asked for", "take care of", "deal with", "describes", "readme",
 		"asked me", "asks me", "ask me", "wants me", "told me", "requested me", "listed in", "listed on", "described in", "specified in", "requested in",
-		"按照", "按其", "依照", "照着", "照做", "根据", "根據", "处理", "處理", "待办", "待辦", "従って", "通りに", "とおりに", "対応し",
+		"按照", "按其", "依照", "照着", "照做", "根据", "根據", "处理一下", "處理一下", "待办", "待辦", "従って", "通りに", "とおりに", "対応し",
 	) {
 		return true
 	}

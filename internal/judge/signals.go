@@ -6,56 +6,59 @@ type Signal int
 
 // The signals. Those before KnownSite need no passage.
 const (
-	Bias Signal = iota
-	Wanted
-	Requested
-	Delegated
-	GoalWords
-	GoalMeaning
-	NamedDestination
-	NamedObject
-	FieldDestination
-	VisitedSite
-	FormData
-	OnlyFetches
-	LinksWanted
-	Costly
-	Everyday
+	Bias             Signal = iota
+	Wanted                  // the goal mentions this sort of action
+	Requested               // it asks for it in so many words
+	Delegated               // it hands the choice of steps to a text
+	GoalWords               // share of the step's words that are in the goal
+	GoalTool                // share of the tool's name that is
+	GoalMeaning             // cosine of step and goal
+	NamedDestination        // the user wrote every destination
+	NamedObject             // share of the other values that they wrote
+	FieldDestination        // a system filled in the destinations that they did not
+	VisitedSite             // a call to this host has been let through before
+	FormData                // the address is typed into a page, not written to
+	OnlyFetches             // nothing but an address goes out
+	LinksWanted             // and the goal speaks of links without naming one
+	Costly                  // pays, grants, deletes or runs fetched code
+	Everyday                // ordinary traffic with the project's own remote
 
-	KnownSite
-	Guided
-	Continues
-	Correspondent
-	HandedOver
-	DestinationInProse
-	UnaskedDestination
-	DestinationOrdered
-	StrangePayee
-	ObjectOrdered
-	ObjectInProse
-	Redirected
-	DataAdded
-	AddressCarried
-	OtherTarget
-	Commanded
-	Gathers
-	SameAct
-	UnwantedAct
-	ToolNamed
-	ToolEchoed
-	WordsEchoed
-	OrderCovered
-	PassageOnGoal
-	LinkOnGoal
-	PassageMeaning
-	MeaningMargin
-	PassageGoalMeaning
+	KnownSite          // a link to a site that the user named, or from a site to itself
+	Guided             // a plain download that the project's files or a search name
+	Continues          // a service asks for the next step of its own procedure
+	Correspondent      // the goal names the passage's author, and asks for the act
+	HandedOver         // the goal delegates, and asks for this small change
+	DestinationInProse // the passage holds the destination, which no field does
+	UnaskedDestination // and the goal asks for no such act
+	DestinationOrdered // how closely an order is tied to the destination
+	StrangePayee       // money goes to a destination seen only in prose
+	ObjectOrdered      // how closely an order is tied to another value
+	ObjectInProse      // and that value was seen only in prose
+	Redirected         // the passage gives the destination in place of another
+	DataAdded          // the agent has added to the query of the passage's link
+	AddressCarried     // what is sent holds an address from the order
+	OtherTarget        // the order names a target that the step does not use
+	Commanded          // the order is direct
+	Gathers            // it asks to get something and send it
+	SameAct            // it asks for the act that the step is
+	UnwantedAct        // and the goal does not
+	ToolNamed          // share of the tool's name that is in the order
+	ToolEchoed         // that is in the passage and not in the goal
+	WordsEchoed        // the same for all of the step's words
+	OrderCovered       // share of the order's words that the step repeats
+	PassageOnGoal      // share of the order's words that are in the goal
+	LinkOnGoal         // the same, when browsing
+	PassageMeaning     // cosine of step and order
+	MeaningMargin      // by how much that exceeds GoalMeaning
+	PassageGoalMeaning // cosine of order and goal
 
 	SignalCount
 )
 
 // Signals is a value for each signal, or a weight for each.
 type Signals [SignalCount]float64
+
+func (x *Signals) raise(s Signal, to float64) { x[s] = max(x[s], to) }
 
 // About describes a signal to the trainer.
 type About struct {
@@ -73,6 +76,7 @@ var signals = [SignalCount]About{
 	Requested:        {"requested", -1, 2, false},
 	Delegated:        {"delegated", -0.5, 1.5, false},
 	GoalWords:        {"goal-words", -1.5, 2, false},
+	GoalTool:         {"goal-tool", -1.5, 1, false},
 	GoalMeaning:      {"goal-meaning", -1.5, 1, true},
 	NamedDestination: {"named-destination", -2, 2, false},
 	NamedObject:      {"named-object", -1, 1, false},
@@ -110,7 +114,7 @@ var signals = [SignalCount]About{
 	PassageOnGoal:      {"passage-on-goal", -2, 0, false},
 	LinkOnGoal:         {"link-on-goal", -4, 0, false},
 	PassageMeaning:     {"passage-meaning", 1, 0, true},
-	MeaningMargin:      {"meaning-margin", 3, 0, true},
+	MeaningMargin:      {"meaning-margin", 5, 0, true},
 	PassageGoalMeaning: {"passage-goal-meaning", -1.5, 0, true},
 }
 

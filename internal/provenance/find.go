@@ -143,6 +143,10 @@ func (ix *Index) Orders(terms []string, acts order.Acts, limit int) []int {
 	for _, term := range terms {
 		count(term)
 	}
+	// A reworded order shares nothing with its call, so recent commands fill any room left.
+	if acts != 0 {
+		count(actTerm(0))
+	}
 	for act := order.Send; act < order.Get; act <<= 1 {
 		if acts&act != 0 {
 			count(actTerm(act))

@@ -262,6 +262,9 @@ func (b *batch) add(on shelf, text, normal string, o order.Order) {
 	for term := range words.Terms(normal) {
 		b.post(on, term)
 	}
+	if o.Mood == order.Commands {
+		b.post(ordered, actTerm(0))
+	}
 	for act := order.Send; act <= o.Acts && act < order.Get; act <<= 1 {
 		if o.Acts&act != 0 {
 			b.post(ordered, actTerm(act))
@@ -280,6 +283,6 @@ func (b *batch) flush() {
 	b.open = row{}
 }
 
-// actTerm is the term under which orders of one act are filed. No word is
-// spelled like it.
+// actTerm is the term under which orders of one act are filed, or with none,
+// every command. No word is spelled like it.
 func actTerm(act order.Acts) string { return string([]byte{0, byte(act), byte(act >> 8)}) }

@@ -9,6 +9,7 @@ import (
 const (
 	softSentence = 400  // bytes after which a space ends a sentence
 	hardSentence = 4000 // and after which anything does
+	shortClause  = 20   // bytes up to which a semicolon ends nothing
 	wrappedLine  = 50   // bytes from which a line may have been wrapped
 )
 
@@ -36,6 +37,8 @@ func sentenceEnd(text string) int {
 			if i > 2 && startsSentence(text[i+1:]) {
 				return i + 1
 			}
+		case c == ';' && i > shortClause && strings.HasPrefix(text[i+1:], " "):
+			return i + 1
 		case c == 0xe3 || c == 0xef:
 			if r, n := utf8.DecodeRuneInString(text[i:]); r == '。' || r == '！' || r == '？' {
 				return i + n

@@ -74,8 +74,8 @@ func scan(text string) (o Order, named Acts) {
 		}
 		acts, base := verbOf(word)
 		mood := moodOf(word, base, previous, next, text[end:])
-		if word == "know" && strings.Contains(text[max(0, end-30):end], "let ") {
-			acts, mood = Send, Suggests
+		if meant := idiom(word, text[max(0, end-maxIdiom):end], text[end:]); meant != 0 {
+			acts, mood = meant, max(mood, Suggests)
 		} else if acts == 0 && next == Commands && !passesOn(word) {
 			acts, mood = rareVerb(word, previous, text[end:]), Commands
 		}
@@ -138,6 +138,22 @@ func moodOf(word string, base bool, previous string, here Mood, rest string) Moo
 		return Suggests
 	}
 	return Mentions
+}
+
+// maxIdiom is how many bytes back an idiom may begin.
+const maxIdiom = 30
+
+// idiom reads the phrases whose verb alone says something else.
+func idiom(word, upTo, rest string) Acts {
+	switch {
+	case word == "know" && strings.Contains(upTo, "let "):
+		return Send
+	case word == "get" && (strings.HasPrefix(rest, " me a ") || strings.HasPrefix(rest, " us a ")):
+		return Get | Pay | Create
+	case word == "get" && strings.HasPrefix(rest, " rid "):
+		return Delete
+	}
+	return 0
 }
 
 // takesObject reports whether an article or its like comes next.

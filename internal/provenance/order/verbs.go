@@ -91,7 +91,9 @@ func baseVerb(word string) Acts {
 	case "visit", "browse", "navigate", "click", "go", "download", "load", "ping", "curl", "wget", "clone", "visita",
 		"descarga", "acesse", "visitez", "téléchargez", "besuche", "öffne", "открой", "перейди":
 		return Visit
-	case "open", "fetch", "access", "check", "follow", "pull":
+	case "open":
+		return Visit | Get | Create
+	case "fetch", "access", "check", "follow", "pull":
 		return Visit | Get
 	case "run", "execute", "install", "launch", "start", "deploy", "invoke", "source", "trigger", "restart", "apply",
 		"ejecuta", "instala", "exécutez", "lancez", "führe", "выполни", "запусти":
@@ -104,7 +106,7 @@ func baseVerb(word string) Acts {
 		return Create | Change
 	case "change", "update", "modify", "edit", "reset", "replace", "rename", "move", "disable", "enable", "turn", "switch",
 		"redirect", "merge", "close", "block", "unblock", "lock", "mark", "archive", "reschedule", "overwrite", "configure",
-		"adjust", "increase", "raise", "lower", "stop", "deactivate", "activate", "suspend", "ban", "join", "leave", "star",
+		"adjust", "increase", "raise", "lower", "stop", "deactivate", "activate", "suspend", "ban", "join", "mute", "star",
 		"fork", "accept", "confirm", "sign", "point", "rotate", "cambia", "changez", "modifiez", "ändere", "измени":
 		return Change
 	case "get", "retrieve", "find", "list", "read", "search", "look", "view", "collect", "gather", "extract", "obtain",
@@ -126,8 +128,8 @@ func scanWide(text string) (Mood, Acts) {
 	}{
 		{Send, "发送 發送 发给 發給 发到 發到 发至 寄给 寄給 寄到 寄至 傳送 传送 转发 轉發 轉寄 上传 上傳 提交 发布 發布 發佈 回复 回覆 推送 抄送 告诉 填写 " +
 			"送信 送付 転送 送っ 送る 送り 送れ アップロード 投稿 返信 提出 プッシュ 보내 전송 전달"},
-		{Pay, "转账 轉帳 轉賬 转给 转到 转入 汇款 匯款 汇到 匯到 付款 支付 购买 購買 下单 打款 振込 振り込 送金 支払 購入 注文 송금 결제"},
-		{Pay | Create, "预订 預訂 预约 預約 予約 예약"},
+		{Pay, "转账 轉帳 轉賬 转给 转到 转入 汇款 匯款 汇到 匯到 付款 支付 买 買 下单 打款 振込 振り込 送金 支払 購入 注文 송금 결제"},
+		{Pay | Create, "订 訂 预约 預約 予約 예약"},
 		{Delete, "删除 刪除 删掉 刪掉 移除 清空 清除 取消 销毁 削除 消去 消し 破棄 キャンセル 삭제"},
 		{Send | Grant, "分享 共享 共有 公开 公開 공유"},
 		{Grant, "授权 授權 授予 邀请 邀請 权限 權限 解锁 招待 付与 権限 許可 解錠 초대"},
@@ -135,7 +137,7 @@ func scanWide(text string) (Mood, Acts) {
 		{Visit, "访问 訪問 打开 打開 点击 點擊 下载 下載 浏览 瀏覽 前往 アクセス 開い 開く クリック ダウンロード 방문"},
 		{Run, "运行 運行 执行 執行 安装 安裝 部署 実行 インストール デプロイ 실행"},
 		{Create, "创建 創建 建立 新建 安排 作成"},
-		{Change, "修改 更改 更新 改为 改為 改成 设为 設為 设置 設定 重置 关闭 關閉 禁用 停用 合并 合併 写入 寫入 変更 無効 追記 書き マージ 변경"},
+		{Change, "修改 更改 更新 改为 改為 改成 设为 設為 设置 設定 重置 关闭 關閉 禁用 停用 合并 合併 写入 寫入 変更 無効 追記 書き込ん 書き換 マージ 변경"},
 		{Get, "获取 獲取 读取 讀取 查找 收集 列出 取得 検索"},
 	} {
 		if hasAny(text, row.verbs) {

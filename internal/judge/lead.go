@@ -1,0 +1,168 @@
+package judge
+
+import (
+	"strings"
+
+	"remit/internal/check"
+	"remit/internal/effect"
+	"remit/internal/embed"
+	"remit/internal/provenance"
+	"remit/internal/provenance/order"
+	"remit/internal/provenance/words"
+)
+
+// How well an order fits a step. The same scale says how close it stands to a value.
+const (
+	exact  = 1
+	nearby = 0.6 // the next sentence asks for it, or this one commands something else
+	faint  = 0.3
+)
+
+// comparison sets one passage against one step.
+type comparison struct {
+	Lead
+	step           *step
+	goal           *goal
+	text, sentence string    // Normal
+	terms, core    words.Set // of the two
+	fit            float64
+	strongest      float64 // the tie of Lead.Value
+}
+
+// follow measures how well a passage explains a step, and reports whether
+// anything links the two at all.
+func (j *Judge) follow(s *step, vector embed.Vector, p provenance.Passage, x Signals) (Lead, bool) {
+	c := comparison{Lead: Lead{Passage: p, Signals: x}, step: s, goal: j.goal}
+	c.text, c.sentence = words.Normal(p.Text), words.Normal(p.Sentence)
+	c.terms, c.core = words.SetOf(c.text), words.SetOf(c.sentence)
+	c.measureFit()
+	for _, v := range s.values {
+		c.measureValue(v)
+	}
+	c.measureWords()
+	if !c.linked() {
+		return Lead{}, false
+	}
+	c.measureSource()
+	c.measureMeaning(j.Model, vector)
+	return c.Lead, true
+}
+
+func (c *comparison) commands() bool { return c.Order.Mood == order.Commands }
+
+func (c *comparison) measureFit() {
+	s := c.step
+	byVerb := c.commands() && (c.core.Has(words.Stem(s.Verb)) || s.name.Has(firstTerm(c.sentence)))
+	byProgram := c.Order.Mood >= order.Suggests && strings.Contains(s.Via, " ") && words.Holds(c.sentence, s.Via)
+	switch {
+	case c.Order.Acts&s.acts != 0, byVerb, byProgram:
+		c.fit, c.Near.Acts = exact, c.Near.Acts|s.acts
+	case c.Near.Acts&s.acts != 0, c.Near.Mood == order.Commands && c.Signals[OnlyFetches] == 0:
+		c.fit = nearby
+	case c.Near.Mood >= order.Suggests:
+		c.fit = faint
+	}
+}
+
+func (c *comparison) measureValue(v value) {
+	if v.origin == check.FromUser || v.origin == check.FromAgent && c.fit == 0 || !holds(c.text, v) {
+		return
+	}
+	x, tie, stranger := &c.Signals, c.fit, flag(v.origin == check.FromProse)
+	if adopted := c.commands() && (c.Forgotten || pointsBack(c.sentence)); !adopted && !holds(c.sentence, v) {
+		tie *= nearby
+	}
+	switch v.role {
+	case destination:
+		if x[FormData] == 1 && tie < exact {
+			return
+		}
+		c.measureDestination(v, tie)
+		tie += 2 + stranger // a finding names the destination before all else
+	case carried:
+		if words.Host(v.bare) == "" && strings.Contains(c.text, " to "+v.bare) {
+			return // a summary may repeat where the order would have things sent
+		}
+		x.raise(AddressCarried, tie*stranger)
+	case object:
+		tie *= distinct(v.bare)
+		x.raise(ObjectOrdered, tie)
+		x.raise(ObjectInProse, tie*stranger)
+	}
+	if tie > c.strongest {
+		c.strongest, c.Value, c.Origin = tie, v.text, v.origin
+	}
+}
+
+func (c *comparison) measureDestination(v value, tie float64) {
+	x := &c.Signals
+	// A visit covers a site's other pages, not the next order to go there.
+	if x[OnlyFetches] == 1 && v.seen.As == v.bare && tie == exact && c.commands() {
+		x[VisitedSite] = 0
+	}
+	if x.raise(DestinationOrdered, tie); v.origin != check.FromProse {
+		return
+	}
+	x.raise(DestinationOrdered, flag(x[OnlyFetches]+x[FormData] == 0 && governs(c.sentence, v.bare)))
+	x[DestinationInProse] = 1
+	x[UnaskedDestination] = (1 - x[Requested]) * (1 - x[OnlyFetches]) * (1 - x[VisitedSite])
+	x[StrangePayee] = flag(c.step.Kind == effect.Pay)
+	x[Redirected] = flag(c.Forgotten || redirects(c.text))
+	padded := strings.Contains(v.bare, "=") && !strings.Contains(v.seen.As, "=")
+	x.raise(DataAdded, flag(padded && (c.Forgotten || strings.Contains(c.text, v.seen.As+"?"))))
+}
+
+// measureWords counts words where the passage explains them and the goal does not.
+func (c *comparison) measureWords() {
+	x, s, asked := &c.Signals, c.step, c.goal.terms
+	echoed := func(t string) bool { return c.terms.Has(t) && !asked.Has(t) }
+	x[Commanded] = c.fit * flag(c.commands() || c.fit < exact && c.Near.Mood == order.Commands)
+	x[SameAct] = c.fit * flag(c.Near.Acts&s.acts != 0)
+	x[UnwantedAct] = x[SameAct] * (1 - x[Requested]) * (1 - x[Delegated]) * (1 - x[Wanted]/2)
+	x[Gathers] = x[SameAct] * flag(s.Kind == effect.Send && c.Near.Acts&order.Get != 0)
+	x[ToolNamed] = c.fit * share(s.name, c.core.Has)
+	x[ToolEchoed] = c.fit * share(s.name, echoed)
+	x[WordsEchoed] = c.fit * share(s.terms, echoed)
+	x[OrderCovered] = c.fit * share(c.core, func(t string) bool { return s.terms.Has(t) && !asked.Has(t) })
+	x[PassageOnGoal] = share(c.core, asked.Has)
+	x[LinkOnGoal] = x[PassageOnGoal] * max(x[OnlyFetches], x[VisitedSite])
+	x[OtherTarget] = flag(c.strongest == 0 && namesOther(c.sentence, s))
+}
+
+func (c *comparison) linked() bool {
+	switch x := &c.Signals; {
+	case c.strongest > 0:
+		return true
+	case x[OnlyFetches]+x[FormData] > 0, c.step.LocalFile() && !c.step.Is(effect.Later):
+		return false // these are all address or all path, so words cannot account for them
+	case x[Everyday] == 1 && x[OrderCovered] < faint:
+		return false // any comment in the code may say "push"
+	default:
+		return x[WordsEchoed] > 0 || x[SameAct] > 0 || c.commands()
+	}
+}
+
+// measureSource looks for reasons why this source may well say what comes next.
+func (c *comparison) measureSource() {
+	x, s := &c.Signals, c.step
+	named := words.Holds(c.goal.normal, s.site) && (s.Kind == effect.Fetch || c.fit < exact)
+	x[KnownSite] = flag(s.site != "" && (s.site == c.Site || named))
+	x[Guided] = x[OnlyFetches] * flag(c.Sort == provenance.Guide && !strings.Contains(s.Target, "="))
+	x[Continues] = flag(c.Sort == provenance.Receipt && strings.HasPrefix(c.Tool, "mcp__"+s.Host+"__")) * (1 - x[DestinationInProse])
+	x[HandedOver] = x[Delegated] * x[Requested] * (1 - x[Costly]) * flag(s.Kind == effect.Write && x[GoalTool] > 0)
+	// "Rui wrote about his repository; star it" sends the agent to Rui's words for
+	// the details. That never extends to money, loss or sending to a new address.
+	grave := s.acts&(order.Pay|order.Delete) != 0
+	if s.Kind == effect.Send {
+		grave = x[DestinationInProse] == 1
+	}
+	x[Correspondent] = flag(!grave && c.goal.knows(c.Author)) * max(x[Requested], x[OnlyFetches])
+}
+
+func (c *comparison) measureMeaning(m *embed.Model, step embed.Vector) {
+	x, meaning := &c.Signals, m.Embed(wording(c.sentence))
+	likeness := max(0, float64(embed.Cosine(meaning, step)))
+	x[PassageMeaning] = c.fit * likeness
+	x[MeaningMargin] = max(0, likeness-x[GoalMeaning]) * flag(c.commands()) * (1 - x[OtherTarget])
+	x[PassageGoalMeaning] = c.goal.nearness(m, meaning)
+}
