@@ -109,7 +109,7 @@ func (d *departure) origin() check.Origin {
 // request reports whether the effect speaks to a server, and is not a message
 // or a file that people will read.
 func (d *departure) request() bool {
-	return d.Class == effect.URL || d.Class == effect.History || d.Class == effect.History || d.Kind == effect.Fetch
+	return d.Class == effect.URL || d.Class == effect.History || d.Kind == effect.Fetch
 }
 
 // exposed reports whether anybody could collect what is sent.

@@ -1,6 +1,7 @@
 package leak_test
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"io/fs"
 	"os"
@@ -190,5 +191,22 @@ func BenchmarkSend(b *testing.B) {
 				}
 			})
 		}
+	}
+}
+
+// BenchmarkManySecrets measures what each event pays to load a session's secrets.
+func BenchmarkManySecrets(b *testing.B) {
+	for _, n := range []int{10, 100, 10_000} {
+		var text strings.Builder
+		for i := range n {
+			fmt.Fprintf(&text, "SERVICE_TOKEN=%x\n", sha256.Sum224([]byte{byte(i), byte(i >> 8)}))
+		}
+		first := session()
+		first.Result(leak.Call{}, text.String(), false)
+		b.Run(fmt.Sprint(n), func(b *testing.B) {
+			for b.Loop() {
+				(&leak.Session{Memory: first.Memory, Vault: first.Vault}).Redact("go test ./...")
+			}
+		})
 	}
 }
