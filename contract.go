@@ -68,7 +68,11 @@ func (e *event) terms() *terms {
 	own := ""
 	if e.Agent != "" {
 		own = slashed(agent.Dir(e.Home, e.Agent))
-		if t.agent, t.err = agent.OpenSettings(e.Home, e.Agent); t.agent != nil {
+		if e.LoadAgent != nil {
+			if t.agent, t.err = e.LoadAgent(e.Agent); t.agent != nil && t.agent.Contract.File != "" {
+				t.contracts = append(t.contracts, heldContract{t.agent.Contract, true})
+			}
+		} else if t.agent, t.err = agent.OpenSettings(e.Home, e.Agent); t.agent != nil {
 			if c, err := contract.Find(t.agent.ContractPath()); err != nil {
 				t.err = err
 			} else if c.File != "" {

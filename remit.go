@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"remit/internal/agent"
 	"remit/internal/config"
 	"remit/internal/disk"
 	"remit/internal/journal"
@@ -57,6 +58,8 @@ type Options struct {
 	Disk disk.Root
 	// Load stands in for config.Load, so that a server can keep the last good one.
 	Load func(config.Where) (*config.Config, error)
+	// LoadAgent stands in for agent.Open, likewise.
+	LoadAgent func(name string) (*agent.Agent, error)
 	// Resends says that the door sees the whole history again and again, so a
 	// prompt or result whose ID is known is dropped.
 	Resends bool

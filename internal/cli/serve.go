@@ -2,17 +2,21 @@ package cli
 
 import (
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"remit/internal/config"
+	"remit/internal/journal"
 	"remit/internal/server"
+	"remit/internal/webhook"
 )
 
 func init() { register(groupPrograms, serveCommand) }
@@ -23,6 +27,8 @@ type serveFlags struct {
 	plainHTTP, verbose       bool
 	maxBodyMiB               int
 	limits                   server.Limits
+	database                 *database
+	webhooks, slackWebhooks  []string
 }
 
 func serveCommand() *cobra.Command {
@@ -37,11 +43,14 @@ func serveCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 	}
 	var f serveFlags
+	f.database = databaseFlag(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&f.listen, "listen", "127.0.0.1:7878", "the address to listen on")
 	flags.StringVar(&f.certificate, "tls-cert", "", "a PEM certificate chain, to serve HTTPS")
 	flags.StringVar(&f.key, "tls-key", "", "the certificate's PEM private key")
 	flags.BoolVar(&f.plainHTTP, "plain-http", false, "listen beyond loopback without TLS, as behind a proxy that provides it")
+	flags.StringArrayVar(&f.webhooks, "webhook", nil, "send critical events to this `URL`, signed with $REMIT_WEBHOOK_SECRET (default: $REMIT_WEBHOOK)")
+	flags.StringArrayVar(&f.slackWebhooks, "slack-webhook", nil, "send them to this `URL` as Slack messages (default: $REMIT_SLACK_WEBHOOK)")
 	flags.BoolVar(&f.verbose, "verbose", false, "log every request")
 	flags.IntVar(&f.maxBodyMiB, "max-body", server.DefaultBody>>20, "the largest request, in MiB")
 	flags.IntVar(&f.limits.InFlight, "max-requests", server.DefaultInFlight, "the most requests in hand at once")
@@ -60,11 +69,11 @@ func (f *serveFlags) run(cmd *cobra.Command) error {
 		return err
 	}
 	defer func() { _ = listener.Close() }()
+	return f.database.use(cmd, func(store journal.Store) error { return f.serve(cmd, store, listener, secure) })
+}
+
+func (f *serveFlags) serve(cmd *cobra.Command, store journal.Store, listener net.Listener, secure *tls.Config) error {
 	home, err := config.Home(os.Getenv)
-	if err != nil {
-		return err
-	}
-	store, err := openStore()
 	if err != nil {
 		return err
 	}
@@ -73,8 +82,11 @@ func (f *serveFlags) run(cmd *cobra.Command) error {
 		level = slog.LevelDebug
 	}
 	log := slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: level}))
-	s, err := server.New(server.Options{Home: home, Store: store, Log: log, Limits: f.limits})
+	s, err := server.New(server.Options{Home: home, Store: store, Shared: f.database.url() != "", Log: log, Limits: f.limits})
 	if err != nil {
+		return err
+	}
+	if err := errors.Join(addWebhooks(s, f.webhooks, "REMIT_WEBHOOK", false), addWebhooks(s, f.slackWebhooks, "REMIT_SLACK_WEBHOOK", true)); err != nil {
 		return err
 	}
 	address := "http://" + listener.Addr().String()
@@ -86,6 +98,21 @@ func (f *serveFlags) run(cmd *cobra.Command) error {
 	defer stop()
 	log.Info("listening", "url", address, "home", home)
 	return s.Serve(ctx, listener, secure)
+}
+
+// addWebhooks also reads a variable, since a receiver's address is often a secret.
+func addWebhooks(s *server.Server, addresses []string, variable string, slack bool) error {
+	if len(addresses) == 0 {
+		addresses = strings.Fields(os.Getenv(variable))
+	}
+	for _, address := range addresses {
+		h, err := webhook.New(s.Store, address, os.Getenv("REMIT_WEBHOOK_SECRET"), slack)
+		if err != nil {
+			return err
+		}
+		s.Notify(h)
+	}
+	return nil
 }
 
 // bind opens the port, and gives the TLS settings if there are any.

@@ -98,7 +98,10 @@ func (s *Session) Read(log string, from, to int) []byte {
 		stored, fresh = c.At, c.Data[:to-c.At]
 	}
 	data, err := s.tx.ReadLog(log, from, stored)
-	if err != nil {
+	if errors.Is(err, ErrUnavailable) {
+		s.err = err
+		return nil
+	} else if err != nil {
 		s.err = &BrokenError{Session: s.ID, Line: s.seq, Cause: fmt.Sprintf("its %s log cannot be read: %v", log, err)}
 		return nil
 	}

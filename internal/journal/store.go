@@ -68,6 +68,8 @@ type Chunk struct {
 var (
 	ErrNotFound = errors.New("there is no such session")
 	ErrChanged  = errors.New("the document was changed by someone else")
+	// ErrUnavailable marks a failed ReadLog that says nothing of the log itself.
+	ErrUnavailable = errors.New("the store is unavailable")
 )
 
 // BrokenError says that a session's records are not the ones that were written.

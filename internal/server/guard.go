@@ -59,12 +59,12 @@ func (s *Server) open(opts remit.Options) *Guard { return &Guard{remit.Open(opts
 func (s *Server) options(c *Caller, at Site) remit.Options {
 	opts := remit.Options{
 		Dir: cmp.Or(at.Project, unknownProject), Home: s.Home, Agent: c.Agent, Host: at.Host,
-		CannotAsk: at.CannotAsk, Resends: at.Resends, Store: s.Store, Getenv: s.Getenv,
+		CannotAsk: at.CannotAsk, Resends: at.Resends, Store: s.Store, Getenv: s.Getenv, LoadAgent: s.Policy.Agent,
 	}
 	if c.Local {
 		return opts
 	}
-	opts.Disk = disk.None
+	opts.Disk, opts.Load = disk.None, s.Policy.Config
 	opts.Getenv = func(name string) string {
 		switch name {
 		case "HOME", "USERPROFILE":
@@ -137,6 +137,9 @@ func (g *Guard) Reply(e remit.Reply) remit.Decision {
 	e.Session = g.own(e.Session)
 	return g.note("reply", e.Session, g.engine.Reply(e))
 }
+
+// ChecksReplies is remit.Guard.ChecksReplies.
+func (g *Guard) ChecksReplies(session string) bool { return g.engine.ChecksReplies(g.own(session)) }
 
 // ConfigChanged is remit.Guard.ConfigChanged.
 func (g *Guard) ConfigChanged(session, path string) remit.Decision {

@@ -15,6 +15,7 @@ import (
 type metrics struct {
 	registry                    *prometheus.Registry
 	requests, decisions, faults *prometheus.CounterVec
+	webhooks                    *prometheus.CounterVec
 	seconds                     *prometheus.HistogramVec
 }
 
@@ -24,6 +25,7 @@ func newMetrics() *metrics {
 	m.requests = m.counter("requests", "HTTP requests answered.", "route", "status")
 	m.decisions = m.counter("decisions", "Events judged.", "agent", "event", "verdict")
 	m.faults = m.counter("failed_closed", "Events that could not be checked.", "agent")
+	m.webhooks = m.counter("webhooks", "Attempts to send a security event.", "outcome")
 	m.seconds = promauto.With(m.registry).NewHistogramVec(prometheus.HistogramOpts{
 		Name: "remit_request_seconds", Help: "Time to answer a request.", Buckets: prometheus.ExponentialBuckets(0.000125, 4, 10),
 	}, []string{"route"})

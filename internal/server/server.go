@@ -19,6 +19,7 @@ import (
 	"golang.org/x/net/netutil"
 
 	"remit/internal/journal"
+	"remit/internal/policy"
 )
 
 // Options set up a Server. Home and Store are needed.
@@ -35,6 +36,8 @@ type Options struct {
 // Server is an http.Handler. Mount routes and set SignIn before it serves.
 type Server struct {
 	Options
+	// Policy is the config and the agents in force.
+	Policy *policy.Set
 	// SignIn, if set, says who sent a request that has no key, as from a cookie.
 	// Nil with no error means nobody.
 	SignIn func(*http.Request) (*Caller, error)
@@ -61,6 +64,11 @@ func New(opts Options) (*Server, error) {
 		Options: opts, mux: http.NewServeMux(), api: map[string]any{}, metrics: newMetrics(),
 		origin: http.NewCrossOriginProtection(), closing: make(chan struct{}),
 	}
+	var err error
+	if s.Policy, err = policy.Load(policy.Source{Home: s.Home, Store: s.Store, Shared: s.Shared, Getenv: s.Getenv, Log: s.Log}); err != nil {
+		return nil, err
+	}
+	s.Go(func(ctx context.Context) { Every(ctx, policy.Interval, s.Policy.Reload) })
 	s.Mount(s.apiRoutes()...)
 	s.mux.HandleFunc("/", s.unrouted)
 	return s, s.Describe(openAPI)
