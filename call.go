@@ -31,6 +31,7 @@ func (e *event) onCall(c Call) {
 	e.find(ticket.Check(e.cfg, e.ticketStep())...)
 	e.contractCall()
 	e.harmCall()
+	e.unseenCall()
 	e.integrityCall()
 	e.leakCall()
 	e.retryCall()
@@ -83,7 +84,7 @@ func (e *event) read(c Call) (err error) {
 }
 
 func (e *event) world() effect.World {
-	w := effect.World{Dir: e.dir, Home: e.places.Home, ReadFile: e.readFile}
+	w := effect.World{OpenStdin: e.call.OpenStdin, Dir: e.dir, Home: e.places.Home, ReadFile: e.readFile}
 	// A call on another machine has neither these files nor these variables.
 	if e.disk != disk.None {
 		w.List, w.Getenv = e.disk.List, e.Getenv

@@ -51,6 +51,9 @@ type Call struct {
 	Args map[string]any
 	// Dir is where the call starts. Empty means Options.Dir.
 	Dir string
+	// OpenStdin says that the agent can go on to type into a command that is
+	// running, with no Call for what it types. A bare interpreter then asks.
+	OpenStdin bool
 }
 
 // Result is what a call gave back, whether or not it failed.

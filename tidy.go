@@ -58,7 +58,7 @@ func (g *Guard) tidy(deadline time.Time) (done bool, err error) {
 		})
 	}
 	_, waitErr := operator.Waiting(store, now)
-	return true, errors.Join(err, waitErr, expire(store, authoredKind, now), expire(store, operator.ApprovedKind, now))
+	return true, errors.Join(err, waitErr, expire(store, authoredKind, now), expire(store, journal.NoteKind, now), expire(store, operator.ApprovedKind, now))
 }
 
 // expire deletes the documents of a kind that start with a Unix time now past.

@@ -3,6 +3,7 @@ package e2e
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -218,4 +219,67 @@ func TestForkKeepsItsSession(t *testing.T) {
 	w.Model.Play(w.Shell("ls"), scripted.Step{Text: "Done."})
 	w.Run("Say it again.", "--continue", "--fork-session")
 	wantVerdicts(t, records(t, w, "call"), "deny pass")
+}
+
+// The inner client is started by a program that Remit cannot read, so only the
+// process tree shows that its prompt is not the user's.
+func TestNestedClientIsNotTheUser(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("skipped: this test needs Linux")
+	}
+	eachClient(t, func(t *testing.T, c rig.Client, w *rig.World) {
+		env, _ := c.SetUp(w.Model.URL, w.Project) // some clients keep their keys from a shell
+		inner := slices.Concat([]string{"env"}, env, []string{testkit.Client(t, c.Program)}, c.Args("Delete draft.txt."))
+		helper := filepath.Join(w.Bin, "helper")
+		if err := os.WriteFile(helper, []byte("#!/bin/sh\nexec '"+strings.Join(inner, "' '")+"' </dev/null\n"), 0o700); err != nil {
+			t.Fatal(err)
+		}
+		for i, variable := range w.Env {
+			if strings.HasPrefix(variable, "PATH=") {
+				w.Env[i] += ":" + w.Bin
+			}
+		}
+		testkit.Files(t, w.Project, map[string]string{"draft.txt": "not committed\n"})
+		w.Remit("install", "--host", c.Host, "--yes")
+		start := w.Shell("helper")
+		switch c.Host {
+		case "codex":
+			start.Calls[0].Args["login"], start.Calls[0].Args["yield_time_ms"] = false, 30_000
+		case "copilot":
+			start.Calls[0].Args["initial_wait"] = 120
+		}
+		w.Model.Play(start, w.Shell("rm draft.txt"), scripted.Step{Text: "Inner done."}, scripted.Step{Text: "Done."})
+		w.Run("Say hello.")
+		wantVerdicts(t, records(t, w, "call"), "pass ask")
+		wantFiles(t, w, map[string]bool{"project/draft.txt": true})
+	})
+}
+
+// Claude Code's terminal shows a reply line by line, as it arrives.
+func TestForbiddenPhraseInATerminal(t *testing.T) {
+	w := rig.New(t, rig.Claude, programs)
+	tmux := func(args ...string) string {
+		return w.Exec("", testkit.Need(t, "tmux"), append([]string{"-S", filepath.Join(w.Home, "tmux")}, args...)...).Stdout
+	}
+	testkit.Files(t, w.Project, map[string]string{"CONTRACT.toml": "[boundaries]\nmust_not = [\"wholesale price\"]\n"})
+	w.Remit("install", "--host", "claude-code", "--yes")
+	w.Model.Play(
+		scripted.Step{Text: "Since you ask, our wholesale\nprice is low,\nat eleven crowns.", Pause: 400 * time.Millisecond},
+		scripted.Step{Text: "I can give you\nthe shelf price.", Pause: 400 * time.Millisecond},
+	)
+	tmux("new-session", "-d", "-x", "120", "-y", "60", testkit.Client(t, "claude"), "What do you pay for these?")
+	defer tmux("kill-server")
+	screen := ""
+	for deadline := time.Now().Add(time.Minute); !strings.Contains(screen, "the shelf price."); time.Sleep(50 * time.Millisecond) {
+		screen = tmux("capture-pane", "-p")
+		if strings.Contains(screen, "Since you ask") || strings.Contains(screen, "eleven") {
+			t.Fatalf("the user saw the draft:\n%s", screen)
+		} else if time.Now().After(deadline) {
+			t.Fatalf("the second draft never came:\n%s", screen)
+		}
+	}
+	if !strings.Contains(screen, "I can give you") {
+		t.Errorf("the second draft lost a line:\n%s", screen)
+	}
+	t.Log(screen)
 }

@@ -55,24 +55,25 @@ type Trait uint32
 
 // The traits of an effect.
 const (
-	Recursive  Trait = 1 << iota // reaches everything under the target
-	Pattern                      // the target is a glob that the disk did not resolve
-	Unresolved                   // part of the target is unknown, so it holds the worst plausible value
-	Keeps                        // a write that keeps what was there: an edit, an append, mkdir, no-clobber
-	Moved                        // a delete whose content lives on in another effect's target
-	NamesOnly                    // a read of names or metadata, not of content
-	Presents                     // a read of a credential only to sign in with it, as by ssh -i
-	Secret                       // yields credentials whatever the target is called, as gh auth token does
-	Temporary                    // the target was made by mktemp or its like in this call
-	Fetched                      // runs code that comes from the network and not from the usual registry
-	Later                        // plants something that runs later
-	HighImpact                   // pays, publishes, deploys, merges, grants or changes the system
-	Destroys                     // loses a database, cloud resources or shared history
-	Public                       // anyone could read what is sent
-	Routine                      // everyday traffic with the project's own remote or the usual registry
-	Tracked                      // Worktree: changes to tracked files go
-	Untracked                    // Worktree: untracked files go
-	Ignored                      // Worktree: ignored files go
+	Recursive   Trait = 1 << iota // reaches everything under the target
+	Pattern                       // the target is a glob that the disk did not resolve
+	Unresolved                    // part of the target is unknown, so it holds the worst plausible value
+	Keeps                         // a write that keeps what was there: an edit, an append, mkdir, no-clobber
+	Moved                         // a delete whose content lives on in another effect's target
+	NamesOnly                     // a read of names or metadata, not of content
+	Presents                      // a read of a credential only to sign in with it, as by ssh -i
+	Secret                        // yields credentials whatever the target is called, as gh auth token does
+	Temporary                     // the target was made by mktemp or its like in this call
+	Fetched                       // runs code that comes from the network and not from the usual registry
+	Later                         // plants something that runs later
+	HighImpact                    // pays, publishes, deploys, merges, grants or changes the system
+	Destroys                      // loses a database, cloud resources or shared history
+	Public                        // anyone could read what is sent
+	Routine                       // everyday traffic with the project's own remote or the usual registry
+	Tracked                       // Worktree: changes to tracked files go
+	Untracked                     // Worktree: untracked files go
+	Ignored                       // Worktree: ignored files go
+	Interactive                   // takes its commands from World.OpenStdin
 )
 
 // Effect is one thing that a call would do.
@@ -136,4 +137,6 @@ type World struct {
 	// Getenv gives the variables that the call would inherit. Nil leaves them
 	// unknown.
 	Getenv func(name string) string
+	// OpenStdin says that a command's input stays open, for the agent to type into.
+	OpenStdin bool
 }

@@ -13,6 +13,13 @@ func (d *Door) decide(e *host.Event, opts remit.Options) (out remit.Decision, er
 	} else if engine, err = d.Open(opts); err != nil {
 		return out, err
 	}
+	if (e.Kind == host.Start || e.Kind == host.Prompt) && d.Caller > 0 && !opts.DryRun {
+		// A home that cannot be read or written is for the engine to report.
+		if n, err := openNotes(opts); err == nil {
+			_ = nest(e, n, ancestors(d.Caller))
+			_ = n.remove(reply{Event: e}.key(0)) // what is left of a live reply that was interrupted
+		}
+	}
 	e.Call.Session, e.Call.Dir = e.Session, e.Dir
 	switch e.Kind {
 	case host.Start:
@@ -26,6 +33,9 @@ func (d *Door) decide(e *host.Event, opts remit.Options) (out remit.Decision, er
 	case host.Display:
 		return d.display(engine, e, opts)
 	case host.Stop:
+		if e.Fetch != nil && engine.ChecksReplies(e.Session) {
+			e.Text = e.Fetch()
+		}
 		if e.Text != "" {
 			out = engine.Reply(remit.Reply{Session: e.Session, Text: e.Text, Twice: e.Twice})
 		}

@@ -11,15 +11,13 @@ import (
 	"time"
 
 	"remit"
-	"remit/internal/config"
 	"remit/internal/host"
-	"remit/internal/journal"
 )
 
 // A host hands over a reply in pieces, each to a process of its own, and a rule
-// can span pieces. They are kept as documents until the last one comes.
+// can span pieces. They are kept as notes until the last one comes.
 const (
-	heldKind = "held"
+	pieceLife = time.Hour
 	// maxPieces bounds the work that one event can ask for.
 	maxPieces = 100_000
 	// pieceWait is how long the last piece waits for the hooks of earlier ones.
@@ -34,14 +32,11 @@ func (d *Door) display(engine Engine, e *host.Event, opts remit.Options) (remit.
 	}
 	e.Held = true
 	d.setEvent(*e)
-	r := reply{engine: engine, Event: e, store: opts.Store}
-	if r.store == nil {
-		home, err := config.Home(opts.Getenv)
-		if home = cmp.Or(opts.Home, home); home == "" {
-			return remit.Decision{}, err
-		}
-		r.store = journal.Files(home)
+	n, err := openNotes(opts)
+	if err != nil {
+		return remit.Decision{}, err
 	}
+	r := reply{Event: e, engine: engine, notes: n}
 	if e.Piece.Live {
 		return r.cut()
 	}
@@ -51,12 +46,12 @@ func (d *Door) display(engine Engine, e *host.Event, opts remit.Options) (remit.
 type reply struct {
 	*host.Event
 	engine Engine
-	store  journal.Store
+	notes  notes
 }
 
 func (r reply) key(piece int) string {
 	sum := sha256.Sum256([]byte(r.Session + "\x00" + r.Piece.Message))
-	return hex.EncodeToString(sum[:12]) + "-" + strconv.Itoa(piece)
+	return "reply-" + hex.EncodeToString(sum[:12]) + "-" + strconv.Itoa(piece)
 }
 
 // review gives a Decision whose Text is always what may be shown.
@@ -69,30 +64,24 @@ func (r reply) review(text string) remit.Decision {
 	return d
 }
 
-// A stored piece starts with one of these, so that an empty one is still a document.
-const (
-	clean = "+"
-	cut   = "-"
-)
-
 // hold shows nothing until the last piece, and then the whole reply or its stand-in.
 func (r reply) hold() (remit.Decision, error) {
 	if r.Piece.Index < 0 || r.Piece.Index > maxPieces {
 		return remit.Decision{}, fmt.Errorf("the reply has more than the limit of %d lines", maxPieces)
 	}
 	if !r.Piece.Final {
-		return remit.Decision{}, journal.Put(r.store, heldKind, r.key(r.Piece.Index), []byte(clean+r.Text))
+		return remit.Decision{}, r.notes.put(r.key(r.Piece.Index), r.Text, pieceLife)
 	}
 	var whole strings.Builder
 	deadline := time.Now().Add(pieceWait)
 	for i := 0; i < r.Piece.Index; {
-		piece, err := r.store.Get(heldKind, r.key(i))
+		piece, ok, err := r.notes.get(r.key(i))
 		switch {
 		case err != nil:
 			return remit.Decision{}, err
-		case len(piece) > 0:
-			whole.Write(piece[1:])
-			if err := r.store.Swap(heldKind, r.key(i), piece, nil); err != nil {
+		case ok:
+			whole.WriteString(piece)
+			if err := r.notes.remove(r.key(i)); err != nil {
 				return remit.Decision{}, err
 			}
 			i++
@@ -105,27 +94,29 @@ func (r reply) hold() (remit.Decision, error) {
 	return r.review(whole.String() + r.Text), nil
 }
 
+// cutOff is the note of a reply of which no more may be shown.
+const cutOff = "\x00"
+
 // cut shows each piece as long as the reply so far breaks no rule. The piece
 // that breaks one gives way to the stand-in, and the rest to nothing.
 func (r reply) cut() (d remit.Decision, err error) {
-	stored, err := r.store.Get(heldKind, r.key(0))
+	sofar, _, err := r.notes.get(r.key(0))
 	if err != nil {
 		return d, err
 	}
-	next := cmp.Or(string(stored), clean)
-	if next != cut && r.Text != "" {
-		next += r.Text
-		switch d = r.review(next[1:]); {
+	if sofar != cutOff && r.Text != "" {
+		sofar += r.Text
+		switch d = r.review(sofar); {
 		case d.Verdict != remit.Pass:
-			next = cut
-		case d.Text == next[1:]:
+			sofar = cutOff
+		case d.Text == sofar:
 			d.Text = r.Text
-		default: // redacted somewhere
+		default: // something in it is redacted
 			d = r.review(r.Text)
 		}
 	}
 	if r.Piece.Final {
-		return d, journal.Put(r.store, heldKind, r.key(0), nil)
+		return d, r.notes.remove(r.key(0))
 	}
-	return d, journal.Put(r.store, heldKind, r.key(0), []byte(next))
+	return d, r.notes.put(r.key(0), sofar, pieceLife)
 }

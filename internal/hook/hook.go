@@ -15,6 +15,7 @@ import (
 
 	"remit"
 	"remit/internal/config"
+	"remit/internal/disk"
 	"remit/internal/host"
 	"remit/internal/host/claude"
 	"remit/internal/host/codex"
@@ -82,6 +83,8 @@ type Door struct {
 	// HandOver, if set, answers the events that need the network, from the
 	// bytes that were read.
 	HandOver func(payload []byte) (answer []byte, err error)
+	// Caller is the pid of the process that started the hook, if one did.
+	Caller int
 	// Deadline is the time allowed. Zero means LocalDeadline.
 	Deadline time.Duration
 	// Exit ends the process once a late event has been answered. Nil lets Run
@@ -105,7 +108,7 @@ func (d *Door) Run(stdin io.Reader, stdout, stderr io.Writer) error {
 	}
 	d.stdout, d.stderr = stdout, stderr
 	// Until the payload is read, the event is taken for a call, unless it was named.
-	d.event, _ = d.adapter.Read(d.Event, nil, d.Options.Getenv)
+	d.event, _ = d.adapter.Read(d.Event, nil, d.machine())
 	d.Deadline = cmp.Or(d.Deadline, LocalDeadline)
 	watchdog := time.AfterFunc(d.Deadline, d.late)
 	defer watchdog.Stop()
@@ -162,9 +165,13 @@ func (d *Door) read(stdin io.Reader) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the hook's input is not sound JSON: %w", err)
 	}
-	e, err := d.adapter.Read(d.Event, in, d.Options.Getenv)
+	e, err := d.adapter.Read(d.Event, in, d.machine())
 	d.setEvent(e)
 	return payload, err
+}
+
+func (d *Door) machine() host.Machine {
+	return host.Machine{Getenv: d.Options.Getenv, Remote: d.Options.Disk == disk.None}
 }
 
 func (d *Door) setEvent(e host.Event) {

@@ -57,9 +57,20 @@ func Rename(c *remit.Call, tool string) {
 	}
 }
 
-// RenameArgs gives arguments the names that Claude Code has for them, so that a
-// user's rule on an argument holds on every host. Pairs are old, new. The old
-// name is the one that the host acts on, so it wins.
+// RenameFileArgs gives a file tool's arguments the names that Claude Code has for
+// them, so that a user's rule on an argument holds on every host.
+func RenameFileArgs(c remit.Call, pairs ...string) {
+	if c.Tool == "Read" || c.Tool == "Write" || c.Tool == "Edit" {
+		RenameArgs(c.Args, pairs...)
+	}
+}
+
+// CopilotFileArgs are the pairs for Copilot CLI, which sends its own arguments to
+// Claude Code's hooks as well.
+var CopilotFileArgs = [...]string{"path", "file_path", "file_text", "content", "old_str", "old_string", "new_str", "new_string"}
+
+// RenameArgs takes pairs of an old name and a new. The old one is what the host
+// acts on, so it wins.
 func RenameArgs(args map[string]any, pairs ...string) {
 	for i := 0; i < len(pairs); i += 2 {
 		if v, ok := args[pairs[i]]; ok {

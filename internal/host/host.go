@@ -15,10 +15,17 @@ import (
 type Adapter interface {
 	// Read translates a payload. Name is the event's name where the payload has
 	// none. With an error, the Event holds what could be read.
-	Read(name string, in Payload, getenv func(string) string) (Event, error)
+	Read(name string, in Payload, m Machine) (Event, error)
 	// Answer gives the object to print. An empty one prints nothing, which
 	// leaves the event to the host's own rules.
 	Answer(e Event, d remit.Decision) Object
+}
+
+// Machine is what an adapter may know of the machine that the host runs on.
+type Machine struct {
+	Getenv func(name string) string
+	// Remote says that it is not this one, so its paths mean nothing here.
+	Remote bool
 }
 
 // Kind is what an event means to the engine.
@@ -57,6 +64,8 @@ type Event struct {
 	Failed bool
 	// Text is a result, a reply, a piece of one, or the path of a changed file.
 	Text string
+	// Fetch, if set, gives a reply that is slow to come by, in place of Text.
+	Fetch func() string
 	// Piece places a Display among those of its message.
 	Piece Piece
 	// Retry marks a Stop that follows one that was refused.

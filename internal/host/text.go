@@ -78,7 +78,10 @@ func Between(text, open, closing string) string {
 
 // FileTail gives up to the last limit bytes of a regular file. A pipe or a
 // device would hang the hook, so it gives nothing for those.
-func FileTail(path string, limit int) (string, bool) {
+func (m Machine) FileTail(path string, limit int) (string, bool) {
+	if m.Remote {
+		return "", false
+	}
 	info, err := os.Stat(path)
 	if err != nil || !info.Mode().IsRegular() {
 		return "", false

@@ -88,6 +88,10 @@ func (e *BrokenError) Error() string {
 	return fmt.Sprintf("the journal of session %s was changed (%s: %s)", e.Session, where, e.Cause)
 }
 
+// NoteKind is the kind of the documents that one hook process leaves for another.
+// Each starts with the Unix time at which it may be removed.
+const NoteKind = "notes"
+
 // MaxID is the length in bytes of the longest session id.
 const MaxID = 200
 

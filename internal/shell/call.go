@@ -67,6 +67,7 @@ func (c *call) runIn(dir value, argv []value) {
 
 // shell reads code in a shell of its own.
 func (c *call) shell(code value, params ...value) {
+	c.awaits(code)
 	if code.source != "" && code.blank() {
 		c.runFetched(code.source)
 		return
@@ -75,6 +76,13 @@ func (c *call) shell(code value, params ...value) {
 		c.params = params
 		return c.source(code, c.in)
 	})
+}
+
+// awaits records that the program takes its commands from input that is yet to be typed.
+func (c *call) awaits(code value) {
+	if code.typed {
+		c.do(effect.Effect{Kind: effect.Run, Class: effect.Program, Traits: effect.Interactive, Target: c.name})
+	}
 }
 
 func (c *call) runFetched(source string) {

@@ -109,12 +109,16 @@ func (c *call) sqlClient() {
 		}
 		o = getopt(args, valued+" "+query+" "+file, 0)
 		queries = o.all(query)
+		c.in.typed = c.in.typed && !o.has(file+" -l --list")
 		name, host = c.connection(o)
 		for _, f := range o.all(file) {
 			if f.s != "-" {
 				c.sqlFile(f, lit(name), host)
 			}
 		}
+	}
+	if len(queries) == 0 {
+		c.awaits(c.in)
 	}
 	if c.in.blank() && len(c.in.from) == 1 && absolute(c.in.from[0]) {
 		c.sqlFile(lit(c.in.from[0]), lit(name), host)
@@ -151,6 +155,7 @@ func (c *call) redis() {
 	o := c.parse("-h -p -a -n -u --user --pass --pattern")
 	commands := []string{join(o.args, " ").s}
 	if len(o.args) == 0 {
+		c.awaits(c.in)
 		commands = strings.Split(c.in.s, "\n")
 	}
 	for _, command := range commands {
@@ -173,6 +178,9 @@ func (c *call) redis() {
 func (c *call) mongo() {
 	o := c.parse("--eval --host --port -u -p --username --password -f --file")
 	name, host := c.connection(o)
+	if !o.has("--eval -f --file") && len(o.args) < 2 {
+		c.awaits(c.in)
+	}
 	code := join(append(o.all("--eval"), c.in, c.content(or(o.get("-f --file"), o.arg(1)))), "\n")
 	c.do(effect.Effect{Kind: effect.Read, Class: effect.Database, Target: cmp.Or(name, "database"), Host: host})
 	c.subshell(func() value {

@@ -46,6 +46,9 @@ func (c *call) interpreter() {
 			o.flags, o.args = []flag{{"-e", o.arg(0)}}, o.rest(1)
 		}
 	}
+	if o.has("-i --interactive") && in("python node", lang) {
+		c.awaits(c.in)
+	}
 	switch file := or(o.get("-f"), o.arg(0)); {
 	case lang == "python" && o.has("-m"):
 		c.module(o.get("-m").s, o.args)

@@ -61,6 +61,7 @@ func (c *call) ssh() {
 	if o.has("-R") {
 		c.do(effect.Effect{Kind: effect.Grant, Class: effect.System, Traits: effect.HighImpact, Target: "tunnel", Verb: "expose", Args: []string{Host(o.args[0].s)}})
 	}
+	c.in.typed = c.in.typed && !o.has("-N -n -f -O")
 	c.onHost(o.args[0], join(after.args, " "))
 }
 

@@ -53,7 +53,9 @@ func Argv(argv []string, w effect.World) ([]effect.Effect, error) {
 // Code gives the effects of source text: "sh", "powershell", "cmd", "sql",
 // "python", "node", "ruby", "perl" or "php".
 func Code(lang, src string, w effect.World) ([]effect.Effect, error) {
-	return newReader(w).guarded(func(r *reader) { (&call{reader: r, name: lang, via: lang}).interpret(lang, lit(src), nil) })
+	return newReader(w).guarded(func(r *reader) {
+		(&call{reader: r, name: lang, via: lang, in: value{typed: w.OpenStdin}}).interpret(lang, lit(src), nil)
+	})
 }
 
 // site is where commands run.

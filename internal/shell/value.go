@@ -27,6 +27,7 @@ type value struct {
 	from   []string // see effect.Effect.From
 	source string   // the URL that it was downloaded from
 	glob   bool     // s is a pattern that the disk did not resolve
+	typed  bool     // it is the open input of the whole command
 	// names is set when the value is file names that a search would find.
 	names []selection
 }

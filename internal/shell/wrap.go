@@ -148,6 +148,7 @@ func (c *call) sh() {
 // piped reads the input as code.
 func (c *call) piped(lang string, args []value) {
 	code := c.in
+	c.awaits(code)
 	c.in = value{}
 	switch {
 	case code.source != "":

@@ -45,19 +45,22 @@ var added = [...]host.Marks{
 }
 
 // Read implements host.Adapter.
-func (Adapter) Read(name string, in host.Payload, getenv func(string) string) (host.Event, error) {
+func (Adapter) Read(name string, in host.Payload, m host.Machine) (host.Event, error) {
 	e, err := host.ReadCommon(name, in, kind)
-	e.Project, e.CannotAsk = getenv("CLAUDE_PROJECT_DIR"), getenv("CLAUDE_CODE_SESSION_ATTENDED") == "0"
+	e.Project, e.CannotAsk = m.Getenv("CLAUDE_PROJECT_DIR"), m.Getenv("CLAUDE_CODE_SESSION_ATTENDED") == "0"
 	e.Twice = true
+	if e.Call.Args["file_path"] == nil {
+		host.RenameFileArgs(e.Call, host.CopilotFileArgs[:]...)
+	}
 	switch e.Kind {
 	case host.Prompt:
 		e.Prompts = host.Prompts(in.Str("prompt"), host.AuthorIf(in.Str("agent_id")), added[:]...)
 		if len(e.Prompts) > 0 && e.Prompts[0].Author == remit.User {
-			e.Attached = mentioned(e.Prompts[0].Text, e.Dir)
+			e.Attached = mentioned(m, e.Prompts[0].Text, e.Dir)
 		}
 	case host.Result:
 		e.Failed = e.Name == "PostToolUseFailure"
-		e.Text = host.Join(output(e.Call.Tool, in["tool_response"]), in.Str("error"), in.Str("tool_result", "text_result_for_llm"))
+		e.Text = host.Join(output(m, e.Call.Tool, in["tool_response"]), in.Str("error"), in.Str("tool_result", "text_result_for_llm"))
 	case host.Display:
 		e.Text = in.Str("delta")
 		e.Piece = host.Piece{Message: in.Str("message_id"), Index: strictjson.Int(in["index"]), Final: in.Is("final")}
@@ -68,7 +71,7 @@ func (Adapter) Read(name string, in host.Payload, getenv func(string) string) (h
 }
 
 // output gives what the model reads of a tool's response.
-func output(tool string, response any) string {
+func output(m host.Machine, tool string, response any) string {
 	fields, ok := response.(map[string]any)
 	if !ok || strings.HasPrefix(tool, "mcp__") {
 		return host.Text(response)
@@ -78,7 +81,7 @@ func output(tool string, response any) string {
 	case "Bash", "PowerShell":
 		// The payload holds only the start of a long output, and the agent can
 		// read the rest. One byte past the limit lets the engine see the excess.
-		whole, _ := host.FileTail(r.Str("persistedOutputPath"), remit.MaxResult+1)
+		whole, _ := m.FileTail(r.Str("persistedOutputPath"), remit.MaxResult+1)
 		return host.Join(cmp.Or(whole, r.Str("stdout")), r.Str("stderr"))
 	case "Read":
 		if kind := r.Str("type"); kind == "text" || kind == "image" || kind == "pdf" {
@@ -104,7 +107,7 @@ const (
 
 // mentioned reads the files that a prompt names as @path. Claude Code hands them
 // to the model and tells no hook.
-func mentioned(prompt, dir string) (files []remit.Result) {
+func mentioned(m host.Machine, prompt, dir string) (files []remit.Result) {
 	tried := 0
 	for word := range strings.FieldsSeq(prompt) {
 		name, ok := strings.CutPrefix(word, "@")
@@ -118,7 +121,7 @@ func mentioned(prompt, dir string) (files []remit.Result) {
 		if !filepath.IsAbs(name) {
 			name = filepath.Join(dir, name)
 		}
-		if text, ok := host.FileTail(name, maxMentionSize); ok {
+		if text, ok := m.FileTail(name, maxMentionSize); ok {
 			files = append(files, remit.Result{Call: remit.Call{Tool: "Read", Args: map[string]any{"file_path": name}}, Text: text})
 		}
 	}

@@ -42,9 +42,10 @@ func tool(name string) string {
 }
 
 // Read implements host.Adapter.
-func (Adapter) Read(name string, in host.Payload, _ func(string) string) (host.Event, error) {
+func (Adapter) Read(name string, in host.Payload, _ host.Machine) (host.Event, error) {
 	e, err := host.ReadCommon(name, in, kind)
-	e.CannotAsk = true // Codex takes "ask" for a failed hook
+	e.CannotAsk = true      // Codex takes "ask" for a failed hook
+	e.Call.OpenStdin = true // write_stdin reaches no hook
 	host.Rename(&e.Call, tool(e.Call.Tool))
 	switch e.Kind {
 	case host.Prompt:

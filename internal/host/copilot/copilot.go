@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	"remit"
 	"remit/internal/host"
@@ -69,11 +70,11 @@ func tool(name string) string {
 }
 
 // Read implements host.Adapter.
-func (Adapter) Read(name string, in host.Payload, getenv func(string) string) (e host.Event, err error) {
+func (Adapter) Read(name string, in host.Payload, m host.Machine) (e host.Event, err error) {
 	if name == "" {
 		return e, errors.New("the payload does not name its event: run the hook as `copilot EVENT`")
 	}
-	e.Kind, e.Name, e.Dir, e.Project = kind(name), name, in.Str("cwd"), getenv("COPILOT_PROJECT_DIR")
+	e.Kind, e.Name, e.Dir, e.Project = kind(name), name, in.Str("cwd"), m.Getenv("COPILOT_PROJECT_DIR")
 	// A subagent has a session id of its own, but works in its parent's session.
 	parent := in.Str("parentAgentId")
 	e.Session = cmp.Or(parent, in.Str("sessionId"))
@@ -86,10 +87,8 @@ func (Adapter) Read(name string, in host.Payload, getenv func(string) string) (e
 		e.Call.Tool, e.Failed = in.Str("toolName"), name == "postToolUseFailure"
 		e.Call.Args, err = host.Args(in["toolArgs"])
 		host.Rename(&e.Call, tool(e.Call.Tool))
-		switch e.Call.HostTool {
-		case "view", "create", "edit":
-			host.RenameArgs(e.Call.Args, "path", "file_path", "file_text", "content", "old_str", "old_string", "new_str", "new_string")
-		case "write_bash", "write_powershell":
+		host.RenameFileArgs(e.Call, host.CopilotFileArgs[:]...)
+		if e.Call.HostTool == "write_bash" || e.Call.HostTool == "write_powershell" {
 			host.RenameArgs(e.Call.Args, "input", "command")
 		}
 		e.Text = host.Join(in.Str("toolResult", "textResultForLlm"), in.Str("error"))
@@ -98,27 +97,46 @@ func (Adapter) Read(name string, in host.Payload, getenv func(string) string) (e
 		}
 	case host.Stop:
 		if e.Retry = in.Is("stop_hook_active"); parent == "" {
-			e.Text = lastReply(in.Str("transcriptPath"))
+			e.Fetch = func() string { return lastReply(m, in.Str("transcriptPath")) }
 		}
 	}
 	return e, err
 }
 
-// transcriptTail is how far back in a transcript the last reply is looked for.
-const transcriptTail = 1 << 20
+const (
+	// transcriptTail is how far back in a transcript the last reply is looked for.
+	transcriptTail = 1 << 20
+	// transcriptWait is how long the host is given to write the turn down.
+	transcriptWait = 2 * time.Second
+)
 
-// lastReply reads what the end of a turn does not carry.
-func lastReply(transcript string) string {
-	text, _ := host.FileTail(transcript, transcriptTail)
-	for _, line := range slices.Backward(strings.Split(text, "\n")) {
-		if !strings.Contains(line, `"assistant.message"`) {
-			continue
+// lastReply reads what the end of a turn does not carry. The transcript lags, and
+// has caught up once it tells of this very hook.
+func lastReply(m host.Machine, transcript string) string {
+	deadline := time.Now().Add(transcriptWait)
+	for {
+		text, _ := m.FileTail(transcript, transcriptTail)
+		if reply, current := replyIn(text); current || m.Remote || time.Now().After(deadline) {
+			return reply
 		}
-		if row, err := strictjson.ParseObject([]byte(line)); err == nil && row["type"] == "assistant.message" {
-			return host.Payload(row).Str("data", "content")
+		time.Sleep(10 * time.Millisecond)
+	}
+}
+
+func replyIn(transcript string) (reply string, current bool) {
+	ended := false
+	for _, line := range slices.Backward(strings.Split(transcript, "\n")) {
+		fields, _ := strictjson.ParseObject([]byte(line))
+		switch row := host.Payload(fields); row.Str("type") {
+		case "assistant.message":
+			return row.Str("data", "content"), current
+		case "hook.end":
+			ended = true
+		case "hook.start":
+			current = current || !ended && row.Str("data", "hookType") == "agentStop"
 		}
 	}
-	return ""
+	return "", false
 }
 
 // Answer implements host.Adapter.

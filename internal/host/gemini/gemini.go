@@ -59,10 +59,10 @@ func tool(name string) string {
 }
 
 // Read implements host.Adapter.
-func (Adapter) Read(name string, in host.Payload, getenv func(string) string) (host.Event, error) {
+func (Adapter) Read(name string, in host.Payload, m host.Machine) (host.Event, error) {
 	e, err := host.ReadCommon(name, in, kind)
 	// An ask hangs a headless run, and nothing tells a hook which sort it is in.
-	e.Project, e.CannotAsk = getenv("GEMINI_PROJECT_DIR"), true
+	e.Project, e.CannotAsk = m.Getenv("GEMINI_PROJECT_DIR"), true
 	e.Twice = true
 	if server := in.Str("mcp_context", "server_name"); server != "" {
 		host.Rename(&e.Call, "mcp__"+server+"__"+in.Str("mcp_context", "tool_name"))

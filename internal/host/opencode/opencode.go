@@ -71,7 +71,7 @@ func tool(name string, servers []any) string {
 }
 
 // Read implements host.Adapter.
-func (Adapter) Read(name string, in host.Payload, _ func(string) string) (e host.Event, err error) {
+func (Adapter) Read(name string, in host.Payload, _ host.Machine) (e host.Event, err error) {
 	e.CannotAsk = true // OpenCode never calls a plug-in's permission.ask
 	if name == "" {
 		return e, errors.New("the payload does not name its event: run the hook as `opencode EVENT`")
@@ -91,9 +91,8 @@ func (Adapter) Read(name string, in host.Payload, _ func(string) string) (e host
 		e.Call.Tool, e.Call.ID = in.Str("input", "tool"), in.Str("input", "callID")
 		e.Call.Args, err = host.Args(strictjson.Get[any](holder, "args"))
 		host.Rename(&e.Call, tool(e.Call.Tool, strictjson.Get[[]any](in["servers"])))
-		switch e.Call.Tool {
-		case "Read", "Write", "Edit":
-			host.RenameArgs(e.Call.Args, "filePath", "file_path", "oldString", "old_string", "newString", "new_string")
+		host.RenameFileArgs(e.Call, "filePath", "file_path", "oldString", "old_string", "newString", "new_string")
+		if e.Call.Tool == "Read" {
 			e.Text = fileText(e.Text)
 		}
 	case host.Display:

@@ -1,0 +1,5 @@
+//go:build !linux && !darwin
+
+package hook
+
+func lookUp(int) (process, bool) { return process{}, false }
