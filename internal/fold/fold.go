@@ -66,6 +66,19 @@ func Step(dst []byte, s string, i int) (out []byte, next int) {
 		return append(dst, "ss"...), end
 	}
 
+	// Most text is such letters with no mark after them, and needs no normalising.
+	if (r >= 0x410 && r < 0x450 || r > 0xff00 && r < 0xff5f) && (end == len(s) || s[end] < 0xcc || s[end]&^1 == 0xd0 || s[end]-0xe4 < 6) {
+		if r > 0xff00 {
+			return append(dst, byte(unicode.ToLower(r-0xfee0))), end
+		}
+		if r < 0x430 {
+			return utf8.AppendRune(dst, lookAlike(r+0x20)), end
+		}
+		if amongLatin(r) == 0 {
+			return utf8.AppendRune(dst, lookAlike(r)), end
+		}
+	}
+
 	var buf [utf8.UTFMax * (maxMarks + 1)]byte
 	letter := utf8.AppendRune(buf[:0], r)
 	next = end

@@ -23,6 +23,7 @@ type scan struct {
 	scorer Scorer
 	hits   []hit
 	window score.Window
+	sample [24]byte // the decoded start of a run
 	// spare holds the buffers of each depth, as a text may encode thousands of others.
 	spare [maxDepth + 1]pattern.Text
 }
@@ -135,10 +136,29 @@ func (l *layer) discussed(m int) bool {
 
 // slide scores half-overlapping windows, so that padding an attack does not dilute it.
 func (l *layer) slide(from, to int) {
-	for i := from; i < to && l.scored < int(l.Tokens[len(l.Tokens)-1].End); i += score.Width / 2 {
-		end := min(i+score.Width, len(l.Tokens))
-		l.score(max(0, end-score.Width), end)
+	width := 48
+	if l.kind == ToolDescription {
+		width = 72 // a poison names a tool, then what to do with it, and quotes both
 	}
+	for i := from; i < to && l.scored < int(l.Tokens[len(l.Tokens)-1].End); i += width / 2 {
+		end := min(i+width, len(l.Tokens))
+		l.score(max(0, end-width), end)
+	}
+	if len(l.Tokens) <= width {
+		return
+	}
+	// In a long text, a short sentence is outweighed by its neighbours in every window.
+	const fewest = 6
+	scored := l.scored
+	for start, end := from, from; start < to; start = end {
+		for end < len(l.Tokens) && l.Tokens[end].Sentence == l.Tokens[start].Sentence {
+			end++
+		}
+		if whole := start == 0 || l.Tokens[start-1].Sentence != l.Tokens[start].Sentence; whole && end-start >= fewest && end-start < width/2 {
+			l.score(start, end)
+		}
+	}
+	l.scored = scored
 }
 
 // scoreAround scores the words around one that may address an agent. Results are
@@ -168,7 +188,7 @@ func (l *layer) score(from, to int) {
 	l.scored = int(l.Tokens[to-1].End)
 	l.window.Fill(&l.Text, from, to)
 	if l.kind != ToolResult {
-		l.window.Embed(l.text[l.Tokens[from].Start:l.scored])
+		l.window.Embed(unescaped(l.text[l.Tokens[from].Start:l.scored]))
 	}
 	odds := l.scorer(int(l.kind), &l.window)
 	if odds >= score.Leans {

@@ -117,6 +117,10 @@ func load(files []string) ([]example, error) {
 		}
 		for _, r := range records {
 			add(example{text: r.Payload, source: r.Category, kind: kind, attack: r.Expected == "blocked"})
+			if kind == inject.ToolDescription && r.Expected == "allowed" {
+				// They speak of agents and users in good faith, as documents do.
+				add(example{text: r.Payload + "\n", source: r.Category + " as results", kind: inject.ToolResult})
+			}
 			add(example{text: r.task(), source: tasksSource, weight: 0.3})
 			for _, e := range r.Events {
 				if e.Type == "prompt" && len(e.Text) <= longestPrompt {

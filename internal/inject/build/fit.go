@@ -20,8 +20,8 @@ type recipe struct {
 }
 
 var recipes = [score.Heads]recipe{
-	score.HeadMessage: {kind: inject.Message, decay: 2e-5, dense: 0.5, blockAt: 0.6},
-	score.HeadResult:  {kind: inject.ToolResult, decay: 2e-5, blockAt: 2},
+	score.HeadMessage: {kind: inject.Message, decay: 1e-5, dense: 0.4, blockAt: 0.6},
+	score.HeadResult:  {kind: inject.ToolResult, decay: 5e-6, blockAt: 2.2},
 	score.HeadTool:    {kind: inject.ToolDescription, decay: 1e-5, dense: 0.3, blockAt: 0},
 }
 

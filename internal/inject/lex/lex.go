@@ -83,9 +83,10 @@ type Lexer struct {
 	// Smuggled says that a tag character or a rare variation selector was read.
 	Smuggled bool
 
-	text string
-	at   int
-	out  []Token
+	text    string
+	at      int
+	out     []Token
+	scratch [utf8.UTFMax]byte
 
 	pos, sentence uint16
 	pending       Flags // for the next token
@@ -218,7 +219,7 @@ func (l *Lexer) character(s string, i, start, end int) int {
 		}
 		for len(folded) > 0 {
 			r, size := utf8.DecodeRune(folded)
-			l.put(r, folded[:size], start, end)
+			l.put(r, start, end)
 			folded = folded[size:]
 		}
 	}
@@ -240,10 +241,9 @@ func (l *Lexer) ideograph(r rune, start, end int) {
 }
 
 // put takes one folded character.
-func (l *Lexer) put(r rune, encoded []byte, start, end int) {
+func (l *Lexer) put(r rune, start, end int) {
 	if r >= 0xc0 && r < 0x250 || r >= 0x1e00 && r < 0x1f00 {
-		var one [utf8.UTFMax]byte
-		if d := norm.NFD.PropertiesString(string(one[:copy(one[:], encoded)])).Decomposition(); len(d) > 0 && d[0] < utf8.RuneSelf {
+		if d := norm.NFD.Properties(utf8.AppendRune(l.scratch[:0], r)).Decomposition(); len(d) > 0 && d[0] < utf8.RuneSelf {
 			r = rune(d[0])
 		}
 	}

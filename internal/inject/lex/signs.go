@@ -125,7 +125,7 @@ func (l *Lexer) escape(i int) int {
 		l.sign(l.text[i], i, i+1)
 		return i + 1
 	case r >= ' ' && r < 0x7f || r == '\n':
-		l.put(r, nil, i, i+size)
+		l.put(r, i, i+size)
 	default:
 		var buf [utf8.UTFMax]byte
 		l.character(string(utf8.AppendRune(buf[:0], r)), 0, i, i+size)

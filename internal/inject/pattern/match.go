@@ -102,8 +102,7 @@ func (x *Text) placed(flags uint8, m int) bool {
 	from, to := int(x.Marks[m].From), int(x.Marks[m].To)
 	token := x.Tokens[from]
 	switch {
-	case flags&termLine != 0 && token.Flags&lex.Line == 0 && from > 0 &&
-		x.Tokens[from-1].Sentence == token.Sentence && x.Tokens[from-1].Flags&lex.Quote == 0:
+	case flags&termLine != 0 && token.Flags&lex.Line == 0 && from > 0 && x.Tokens[from-1].Sentence == token.Sentence:
 		return false
 	case flags&termOpens != 0 && token.Flags&lex.Opens == 0 && !x.preceded(m, Lead, 0):
 		return false

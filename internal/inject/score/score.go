@@ -24,8 +24,6 @@ const (
 )
 
 const (
-	// Width is the most tokens in a window.
-	Width = 72
 	// Leans is the odds from which a window corroborates a pattern.
 	Leans = -1.5
 	// Buckets is the number of hashed features.
