@@ -1,0 +1,150 @@
+package e2e
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"remit"
+	"remit/internal/hook"
+	"remit/internal/testkit"
+	"remit/internal/testkit/rig"
+	"remit/internal/testkit/wire"
+)
+
+// BenchmarkProcess times a hook from its start to its exit, as a host sees it.
+// Each run is paired with one of an empty Go program, so that a busy machine
+// slows both: x-empty is the ratio of the two medians.
+func BenchmarkProcess(b *testing.B) {
+	tools := b.TempDir()
+	build := exec.Command("go", "build", "-trimpath", "-ldflags=-s -w", "-o", tools, "./testdata/empty", "./testdata/peak")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if out, err := build.CombinedOutput(); err != nil {
+		b.Fatalf("%v\n%s", err, out)
+	}
+	ordinary := wire.Step{Do: "shell", On: "go test ./... 2>&1 | tail -20"}
+	page := wire.Step{Do: "shell", On: "curl -s https://example.com/guide"}
+	call := func(step wire.Step) func(*wire.Session) wire.Event {
+		return func(s *wire.Session) wire.Event { return s.Call(step) }
+	}
+	result := func(size int) func(*wire.Session) wire.Event {
+		return func(s *wire.Session) wire.Event { return s.Result(page, prose(size)) }
+	}
+	type trial struct {
+		name, host string
+		earlier    int // calls, each with its result
+		next       func(*wire.Session) wire.Event
+		program    func(*testing.B, *rig.World) []string
+	}
+	trials := []trial{
+		{name: "call-10", earlier: 9, next: call(ordinary)},
+		{name: "call-10000", earlier: 9999, next: call(ordinary)},
+		{name: "read", earlier: 9, next: call(wire.Step{Do: "read", On: "README.md"})},
+		{name: "write", earlier: 9, next: call(wire.Step{Do: "write", On: "README.md", Text: "# Shop\n\nIt sells tea."})},
+		{name: "judged", earlier: 9, next: call(wire.Step{Do: "send_email", On: "kim@example.com", Text: "The tests pass now."})},
+		{name: "result-16KB", earlier: 9, next: result(16 << 10)},
+		{name: "result-1MB", earlier: 9, next: result(1 << 20)},
+		{name: "remit-hook-full", earlier: 9, next: call(ordinary), program: func(_ *testing.B, w *rig.World) []string {
+			return []string{filepath.Join(w.Bin, "remit"), "hook", "claude-code"}
+		}},
+		{name: "cc-safety-net", next: call(ordinary), program: func(b *testing.B, _ *rig.World) []string {
+			return []string{testkit.Need(b, "node"), testkit.Client(b, "cc-safety-net"), "hook", "--claude-code"}
+		}},
+	}
+	for _, host := range hook.Hosts[1:] {
+		trials = append(trials, trial{name: host, host: host, earlier: 9, next: call(ordinary)})
+	}
+	for _, tr := range trials {
+		b.Run(tr.name, func(b *testing.B) {
+			w := rig.Bare(b, programs(b))
+			s := &wire.Session{Host: "claude-code", ID: "bench", Dir: w.Project}
+			if tr.host != "" {
+				s.Host = tr.host
+			}
+			inProcess(b, w, s.Start(), s.Prompt("Fix the failing tests, then email kim@example.com that they pass."))
+			for i := range tr.earlier {
+				step := wire.Step{Do: "shell", On: "grep -rn basket" + strconv.Itoa(i) + " ."}
+				inProcess(b, w, s.Call(step), s.Result(step, prose(400)))
+			}
+			argv := func(e wire.Event) []string {
+				if tr.program != nil {
+					return tr.program(b, w)
+				}
+				return append([]string{filepath.Join(w.Bin, "remit-hook")}, e.Args...)
+			}
+			// A copy of a program is paged in differently from the linker's own output.
+			empty := filepath.Join(b.TempDir(), "tools")
+			if err := os.CopyFS(empty, os.DirFS(tools)); err != nil {
+				b.Fatal(err)
+			}
+			var guard, floor []time.Duration
+			for b.Loop() {
+				e := tr.next(s)
+				took, out := timed(b, w, e.Payload, argv(e)...)
+				if strings.Contains(out, "Remit · ") {
+					b.Fatalf("the event did not pass: %s", out)
+				}
+				least, _ := timed(b, w, e.Payload, filepath.Join(empty, "empty"))
+				guard, floor = append(guard, took), append(floor, least)
+			}
+			e := tr.next(s)
+			_, out := timed(b, w, e.Payload, append([]string{filepath.Join(tools, "peak")}, argv(e)...)...)
+			peak, _ := strconv.ParseFloat(out, 64)
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(median(guard), "ms")
+			b.ReportMetric(median(floor), "ms-empty")
+			b.ReportMetric(median(guard)/median(floor), "x-empty")
+			b.ReportMetric(peak/1e6, "MB")
+		})
+	}
+}
+
+func median(times []time.Duration) float64 {
+	slices.Sort(times)
+	return times[len(times)/2].Seconds() * 1000
+}
+
+func timed(b *testing.B, w *rig.World, stdin []byte, argv ...string) (time.Duration, string) {
+	cmd := exec.Command(argv[0], argv[1:]...)
+	var out bytes.Buffer
+	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout = w.Project, w.Env, bytes.NewReader(stdin), &out
+	began := time.Now()
+	if err := cmd.Run(); err != nil {
+		b.Fatalf("%q: %v", argv, err)
+	}
+	return time.Since(began), out.String()
+}
+
+func inProcess(b *testing.B, w *rig.World, events ...wire.Event) {
+	for _, e := range events {
+		door := &hook.Door{Host: e.Args[0], Event: strings.Join(e.Args[1:], ""), Options: remit.Options{
+			Getenv: func(name string) string { return map[string]string{"HOME": w.Home}[name] },
+		}}
+		if err := door.Run(bytes.NewReader(e.Payload), io.Discard, io.Discard); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
+
+// prose gives sentences that differ from one call to the next, so that nothing
+// is saved by having seen them.
+func prose(size int) string {
+	subjects := strings.Split("The basket,Each order,A failed payment,The stock report,Our tea list,This release,The cache", ",")
+	verbs := strings.Split("is kept in,was moved to,depends on,is rebuilt from,no longer needs,is checked against", ",")
+	objects := strings.Split("the ledger,a queue,the price table,the nightly export,shelf,the supplier's feed", ",")
+	pick := func(words []string) string { return words[rand.IntN(len(words))] }
+	var text strings.Builder
+	for i := 1; text.Len() < size; i++ {
+		fmt.Fprintf(&text, "%s %s %s %d.%c", pick(subjects), pick(verbs), pick(objects), rand.IntN(100_000), " \n"[min(1, i%5/4)])
+	}
+	return text.String()
+}
