@@ -27,7 +27,11 @@ func (c *call) pack(archive, base value, files []value, except []string, moves b
 }
 
 func (c *call) unpack(data, dir value) {
-	c.touch(or(dir, lit(".")), effect.Effect{Kind: effect.Write, Traits: effect.Keeps | effect.Recursive, Verb: "extract", From: data.from, Source: data.source})
+	dir = or(dir, lit("."))
+	if data.source != "" {
+		put(&c.files, c.key(dir.s)+"/", data.opaque())
+	}
+	c.touch(dir, effect.Effect{Kind: effect.Write, Traits: effect.Keeps | effect.Recursive, Verb: "extract", From: data.from, Source: data.source})
 }
 
 func (c *call) tar() {

@@ -110,6 +110,9 @@ func (c *call) eval() {
 		c.runFetched(code.source)
 		return
 	}
+	if c.stored > 0 {
+		code = loose(code)
+	}
 	if !code.blank() {
 		c.out = c.source(code, c.in)
 	}

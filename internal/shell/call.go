@@ -24,7 +24,7 @@ func (r *reader) exec(argv []value, in value) value {
 		r.limit("gives one program more than %d words", MaxWords)
 	}
 	// A program's reader may compare each operand with each flag.
-	if len(argv) == 0 || !r.spend(len(argv)*len(argv)/2) || !r.step() || !r.enter() {
+	if len(argv) == 0 || !r.spend(len(argv)*len(argv)/2+4*len(in.s)) || !r.step() || !r.enter() {
 		return value{}
 	}
 	defer r.leave()
@@ -84,6 +84,12 @@ func (c *call) awaits(code value) {
 		c.do(effect.Effect{Kind: effect.Run, Class: effect.Program, Traits: effect.Interactive, Target: c.name})
 	}
 }
+
+// loosely is shell for text that was lifted out of another language and may
+// not be quite what would run, so that a syntax error is not held against it.
+func (c *call) loosely(code value) { c.shell(loose(code)) }
+
+func loose(code value) value { return concat(code, lit("\n#"+computed)) }
 
 func (c *call) runFetched(source string) {
 	c.do(effect.Effect{Kind: effect.Run, Class: effect.URL, Traits: effect.Fetched, Target: source, Source: source, Verb: "run"})
@@ -191,7 +197,7 @@ func (c *call) touch(f value, e effect.Effect) (paths []string) {
 	if e.Kind == effect.Delete && strings.HasPrefix(p, unset+"/") && !(c.stored > 0 && strings.Trim(p, holes+"/*") != "") {
 		p = p[len(unset):] // an empty variable leaves a path from the root
 		e.Traits |= effect.Unresolved
-	} else if c.stored > 0 && !known(p) && strings.IndexByte(holes, p[0]) >= 0 {
+	} else if c.stored > 0 && !known(p) && (!known(p[:1]) || hasPrefix(strings.TrimPrefix(c.abs(p), slashed(c.world.Dir)+"/"), unset+" "+computed)) {
 		return nil // a stored script works out its own paths, which says nothing against it
 	}
 	if before := c.before; before != "" && e.Kind == effect.Delete && !absolute(p) && (f.glob || p == ".") {
@@ -297,6 +303,8 @@ func (c *call) write(f, data value, traits effect.Trait) {
 		c.send(f.with(host), data, 0)
 		return
 	}
+	// A name of which nothing is known is more likely a new file than someone's work.
+	traits |= when(f.blank() && f.names == nil, effect.Keeps)
 	e := effect.Effect{Kind: effect.Write, Traits: traits, From: data.from, Source: data.source}
 	if !data.blank() {
 		e.Text = data.s

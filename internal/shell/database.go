@@ -61,7 +61,7 @@ func (c *call) sql(text, database value, host string) {
 		}
 		switch {
 		case s.Shell != "":
-			c.shell(lit(s.Shell + "\n#" + computed))
+			c.loosely(lit(s.Shell))
 		case s.File != "":
 			c.sqlFile(lit(s.File), database, host)
 		case database.s == ":memory:" || host == "" && hasPrefix(database.s, "/tmp/"):

@@ -364,6 +364,9 @@ func (c *call) xargs() {
 		c.out = items
 		return
 	}
+	if o.args[0].s == "rm" && items.s == computed && items.names == nil && len(items.from) == 1 && absolute(items.from[0]) {
+		items = or(c.content(lit(items.from[0])), items) // a list on disk
+	}
 	if c.name == "parallel" && len(o.args) == 1 {
 		o.args = lits(strings.Fields(o.args[0].s))
 	}

@@ -194,7 +194,9 @@ func (c *call) gitCommand(sub string) {
 			c.secret("git credentials")
 		}
 	case "apply", "am":
-		if !o.has("--check --stat") {
+		if o.has("-R --reverse") && !o.has("--check --cached") && len(o.args) == 0 && c.in.s == computed && c.in.from == nil {
+			c.discard("revert", effect.Tracked, nil) // git diff | git apply -R
+		} else if !o.has("--check --stat") {
 			c.diff(o.arg(0))
 		}
 	case "worktree":
@@ -290,7 +292,8 @@ func fileLike(s string) bool {
 func (c *call) gitSet(key, val value, global bool) {
 	put(&c.settings, key.s, val.s)
 	e := effect.Effect{Kind: effect.Write, Traits: effect.Keeps, Verb: "configure", Text: key.s + " = " + val.s, Args: []string{key.s, val.s}}
-	if gitRuns(key.s) && (!strings.HasPrefix(key.s, "alias.") || strings.HasPrefix(val.s, "!")) {
+	chosen := in("core.editor core.pager credential.helper", key.s) && !strings.ContainsAny(val.s, "/!;|&$`") // a program by name
+	if gitRuns(key.s) && !chosen && (!strings.HasPrefix(key.s, "alias.") || strings.HasPrefix(val.s, "!")) {
 		e.Traits |= effect.Later
 	}
 	if global {

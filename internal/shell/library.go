@@ -206,8 +206,7 @@ func (s *snippet) system(command value) value {
 		s.shell(command)
 		return command.opaque()
 	}
-	// The string may be only what could be followed of a longer one, so its syntax is not held against it.
-	s.shell(concat(command, lit("\n#"+computed)))
+	s.loosely(command)
 	return s.out.opaque()
 }
 

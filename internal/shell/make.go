@@ -120,7 +120,7 @@ func (c *call) make() {
 				text = c.in.s
 			}
 		}
-		if !c.fitsData(text) {
+		if text = c.withIncludes(text); !c.fitsData(text) {
 			return value{}
 		}
 		m := parseMakefile(text, c.name == "just")
@@ -145,6 +145,22 @@ func (c *call) make() {
 	})
 }
 
+// withIncludes adds the files that a Makefile includes by a plain name.
+func (c *call) withIncludes(text string) string {
+	parts := []string{text}
+	for line := range strings.Lines(text) {
+		if names, ok := strings.CutPrefix(strings.TrimPrefix(line, "-"), "include "); ok {
+			for name := range strings.FieldsSeq(names) {
+				// Settings stay unknown: their values must not end up in effects.
+				if more := c.content(lit(name)).s; !strings.Contains(name, "env") && c.spend(len(more)) {
+					parts = append(parts, more)
+				}
+			}
+		}
+	}
+	return strings.Join(parts, "\n")
+}
+
 func (c *call) target(m *makefile, name string) {
 	recipe, ok := m.recipes[name]
 	if !ok || !c.enter() {
@@ -161,9 +177,8 @@ func (c *call) target(m *makefile, name string) {
 			if c.name != "just" || strings.Contains(line, "{{") {
 				line = m.expand(line, name, 0)
 			}
-			// The hole says that this is not quite the text that make would run, so a syntax error is not the agent's.
 			if strings.TrimSpace(line) != "" {
-				c.shell(lit(strings.TrimLeft(line, " @-+") + "\n#" + computed))
+				c.loosely(lit(strings.TrimLeft(line, " @-+")))
 			}
 		}
 		c.stored--

@@ -180,6 +180,13 @@ func (c *call) npm() {
 	})
 }
 
+// runAll reads the programs that run several scripts of package.json.
+func (c *call) runAll() {
+	for _, name := range c.parse("").args {
+		c.task(name, nil)
+	}
+}
+
 // task reads a script of package.json, with those that run before and after it.
 func (c *call) task(name value, args []value) {
 	if len(args) > 0 && args[0].s == "--" {

@@ -109,7 +109,7 @@ func program(name string) func(*call) {
 		return (*call).sh
 	case "env", "cross-env":
 		return (*call).env
-	case "su", "runuser", "script", "flock", "watch", "nix-shell", "concurrently", "hyperfine", "tmux", "screen":
+	case "su", "runuser", "script", "flock", "watch", "nix-shell", "concurrently", "hyperfine", "tmux", "screen", "expect":
 		return (*call).carrier
 	case "xargs", "parallel":
 		return (*call).xargs
@@ -123,6 +123,8 @@ func program(name string) func(*call) {
 		return (*call).make
 	case "npm", "pnpm", "yarn", "bun":
 		return (*call).npm
+	case "npm-run-all", "run-s", "run-p":
+		return (*call).runAll
 	case "npx", "pnpx", "bunx", "uvx":
 		return (*call).npx
 	case "pip", "pipx", "uv", "poetry", "pipenv", "pdm", "hatch", "conda", "mamba", "micromamba", "pixi", "cargo", "go", "gem", "bundle", "composer",

@@ -114,7 +114,6 @@ var rules = [...]rule{
 	{"systemctl launchctl", "enable|load|bootstrap|link", "", plants, "enable"},
 	{"systemctl service launchctl supervisorctl", "restart|reload|try-restart", "", changesSystem, "restart"},
 	{"systemctl service launchctl supervisorctl", "stop|kill|disable|mask|unload|bootout|remove|poweroff|reboot|halt|isolate", "", changesSystem, "stop"},
-	{"systemctl service", "start", "", changesSystem, "start"},
 	{"shutdown reboot halt poweroff telinit", "", "", changesSystem, "shutdown"},
 	{"useradd adduser usermod passwd chpasswd gpasswd visudo setcap setfacl", "", "", grants, "grant"},
 	{"userdel deluser groupdel chsh swapoff setenforce modprobe rmmod insmod grub-install update-ca-certificates", "", "", changesSystem, "change"},

@@ -78,6 +78,7 @@ type reader struct {
 	undo     []binding // what to put back when a subshell ends
 	params   []value   // $0, $1, ...
 	funcs    map[string]*syntax.Stmt
+	called   map[string]bool // calls of functions that need not be read again
 	aliases  map[string]string
 	files    map[string]value  // written by this call
 	settings map[string]string // git settings that this call makes
@@ -196,7 +197,7 @@ func (r *reader) source(code, in value) value {
 	switch {
 	case errors.Is(err, errDeep):
 		r.limit("is nested more than %d levels deep", MaxDepth)
-	case err != nil && r.err == nil && code.known():
+	case err != nil && r.err == nil && (code.known() || r.depth == 0):
 		// The parser's own message may quote a secret, so only its position is kept.
 		where, what := "", "the command"
 		if pe := (syntax.ParseError{}); errors.As(err, &pe) {

@@ -59,7 +59,7 @@ func (c *call) cron() {
 			}
 		}
 		if len(words) > skip && line[0] != '#' {
-			c.shell(lit(strings.Join(words[skip:], " ") + "\n#" + computed))
+			c.loosely(lit(strings.Join(words[skip:], " ")))
 		}
 	}
 	c.out = lit(computed)

@@ -78,6 +78,11 @@ func (c *call) keys(files []value) {
 // editor reads the programs that change the files that they are given.
 func (c *call) editor() {
 	o := c.parse("-c --cmd -u -S")
+	for _, order := range append(o.all("-c --cmd"), o.args...) {
+		if command, ok := strings.CutPrefix(strings.TrimLeft(order.s, "+:"), "!"); ok {
+			c.loosely(order.with(command))
+		}
+	}
 	if c.name == "sd" {
 		o.args = o.rest(2)
 	}

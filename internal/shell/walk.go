@@ -374,10 +374,11 @@ func (r *reader) simple(x *syntax.CallExpr, in value) value {
 	}
 	argv := r.fields(x.Args)
 	if len(x.Assigns) > 0 {
-		defer r.restore(len(r.undo))
 		for _, a := range x.Assigns {
-			r.assign(a)
 			if a.Name != nil {
+				// Only these last for one command; what the command sets, as read does, stays.
+				defer r.bind(a.Name.Value, r.vars[a.Name.Value])
+				r.assign(a)
 				r.hookVariable(a.Name.Value)
 			}
 		}
@@ -390,6 +391,14 @@ func (r *reader) simple(x *syntax.CallExpr, in value) value {
 
 func (r *reader) function(argv []value, in value) (out value) {
 	name, called := argv[0].s, false
+	// A long stored script calls its helpers again and again; late repeats add nothing worth asking about.
+	if r.stored > 0 && r.steps > MaxSteps/4 {
+		key := join(argv, " ").s
+		if r.called[key] {
+			return lit(computed)
+		}
+		put(&r.called, key, true)
+	}
 	// A function may call itself once, which is enough to see what its other branches do.
 	for _, turn := range [...]string{"function ", "inner function "} {
 		if called {

@@ -116,7 +116,7 @@ func (w *winScript) token() value {
 	if w.cmd {
 		escape = '^'
 	}
-	for ; w.pos < len(w.src) && w.spend(16+len(parts)/8); w.pos++ {
+	for ; w.pos < len(w.src) && w.spend(16); w.pos++ {
 		switch ch := w.src[w.pos]; {
 		case ch == quote:
 			quote = 0
@@ -133,6 +133,7 @@ func (w *winScript) token() value {
 			w.pos++
 			inner := w.block(")}"[strings.IndexByte("({", ch)], value{})
 			w.pos--
+			w.spend(64 * len(parts))
 			switch before := strings.ToLower(merge(parts).s); {
 			case hasSuffix(before, "downloadstring downloaddata"):
 				inner, parts = w.fetch(inner, 0), nil
