@@ -79,7 +79,8 @@ func Terms(text string) iter.Seq[string] {
 			switch {
 			case unspaced(r):
 				next, m := utf8.DecodeRuneInString(text[i+n:])
-				if unspaced(next) && !(hiragana(r) && hiragana(next)) && !yield(text[i:i+n+m]) {
+				grammar := hiragana(r) && hiragana(next)
+				if unspaced(next) && !grammar && !yield(text[i:i+n+m]) {
 					return
 				}
 				i += n
@@ -179,9 +180,8 @@ func Holds(text, value string) bool {
 			return false
 		}
 		start, end := from+i, from+i+len(value)
-		before := text[:start]
-		if !(alnum(value[0]) && glued(before, start-1, -1) && !strings.HasSuffix(before, "www.")) &&
-			!(alnum(value[len(value)-1]) && glued(text, end, 1)) {
+		left := alnum(value[0]) && glued(text, start-1, -1) && !strings.HasSuffix(text[:start], "www.")
+		if right := alnum(value[len(value)-1]) && glued(text, end, 1); !left && !right {
 			return true
 		}
 		from = start + 1
