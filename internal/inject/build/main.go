@@ -52,5 +52,5 @@ func run(command string, files []string) error {
 		}
 		return textfile.WriteAtomic(weightsFile, []byte(fit(examples)), 0o644)
 	}
-	return errors.New("usage: build [-v] patterns | train FILE... | measure FILE... | results FILE...")
+	return errors.New("usage: build [-v] patterns | train FILE... | measure FILE... | results FILE... (see its package comment)")
 }
