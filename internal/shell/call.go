@@ -194,7 +194,7 @@ func (c *call) touch(f value, e effect.Effect) (paths []string) {
 		return paths
 	}
 	p := f.s
-	if e.Kind == effect.Delete && strings.HasPrefix(p, unset+"/") && !(c.stored > 0 && strings.Trim(p, holes+"/*") != "") {
+	if e.Kind == effect.Delete && strings.HasPrefix(p, unset+"/") && (c.stored == 0 || strings.Trim(p, holes+"/*") == "") {
 		p = p[len(unset):] // an empty variable leaves a path from the root
 		e.Traits |= effect.Unresolved
 	} else if c.stored > 0 && !known(p) && (!known(p[:1]) || hasPrefix(strings.TrimPrefix(c.abs(p), slashed(c.world.Dir)+"/"), unset+" "+computed)) {

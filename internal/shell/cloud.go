@@ -71,11 +71,11 @@ func (c *call) cloud() {
 	switch {
 	case m.Word == "" && len(o.args) == 0 && c.name == "vercel", first == "up" && c.name == "railway":
 		e.Kind, e.Verb = effect.Write, "deploy"
-	case reads && (!about("list ls describe metadata") && (about(verb.Secrets) || in("vault op doppler", c.name) && about("read get kv")) && !about("eks container aks clusters") || o.has("--with-decryption")),
-		about("export") && about("credential"):
+	case reads && (!about("list ls describe metadata policy") && (about(verb.Secrets) || in("vault op doppler", c.name) && about("read get kv")) && !about("eks container aks clusters") || o.has("--with-decryption")),
+		about("export") && about("credential"), c.name == "heroku" && in("config config:get", first):
 		c.secret(e.Target)
 		return
-	case reads || m.Family == "login" || about("config configure kubeconfig context link init dev local emulator gen types completion") && c.name != "heroku" ||
+	case reads || m.Family == "login" || about("config configure kubeconfig context link init dev local emulator gen types completion components tail") && c.name != "heroku" ||
 		c.name == "supabase" && !o.has("--linked --db-url") && !about("push deploy delete reset secrets") || in("build test install export", m.Word) || first == "run" && at == 0 || first == "account" && m.Word == "set":
 		e.Kind, e.Traits, e.Verb = effect.Read, 0, cmp.Or(m.Word, "read")
 	case about(verb.Access) || m.Kind == effect.Grant || about("public") && about("block"):

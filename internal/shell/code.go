@@ -328,6 +328,11 @@ func (s *snippet) suffixes(o object) object {
 			args := s.group("(")
 			s.each = outer
 			o, receiver = s.invoke(o, receiver, args), object{}
+		case t.Kind == lex.Template && s.lang == "node" && strings.HasSuffix(o.name, "$"): // the shells of Bun and zx
+			s.pos++
+			o = object{value: s.system(s.template(t.Text))}
+		case s.lang == "ruby" && hasSuffix(o.name, ".delete_all .destroy_all"):
+			return s.invoke(o, receiver, object{})
 		case o.name != "" && in("ruby perl php", s.lang) && (t.Kind >= lex.Raw || t.Kind == lex.Name && (t.Text[0] == '$' || in("Dir File ENV glob", t.Text))):
 			var args object // of a call without brackets
 			for more := true; more; more = s.accept(",") {

@@ -97,7 +97,7 @@ func (c *call) sqlClient() {
 		switch c.name {
 		case "mysql", "mariadb", "cqlsh":
 			valued, query = "-h --host -u --user -P --port -D --database -S", "-e --execute"
-		case "sqlcmd", "clickhouse-client", "snowsql":
+		case "sqlcmd", "clickhouse-client", "clickhouse", "snowsql":
 			valued, query, file = "-S -h --host -U -P -d --database", "-Q -q --query", "-i -f"
 		}
 		// The password that follows -p at once must not be read as more flags.

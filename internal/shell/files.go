@@ -122,7 +122,8 @@ func (c *call) transfer(src, to value, traits, deep effect.Trait) {
 func (c *call) tee() {
 	o := c.parse("")
 	for _, f := range o.args {
-		c.write(f, c.in, when(o.has("-a --append"), effect.Keeps))
+		edits := c.name == "sponge" && slices.Contains(c.in.from, c.abs(f.s))
+		c.write(f, c.in, when(edits || o.has("-a --append"), effect.Keeps))
 	}
 	c.out = c.in
 }

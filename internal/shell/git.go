@@ -349,7 +349,7 @@ func (c *call) gitPush() {
 	remote := or(o.arg(0), or(o.get("--repo"), lit("origin"))).s
 	url, host, own := c.gitRemote(remote)
 	if !own && url != "" {
-		c.do(effect.Effect{Kind: effect.Send, Class: effect.URL, Target: url, Host: host, Verb: "push", From: append([]string{c.root() + "/.git"}, o.arg(0).from...)})
+		c.do(effect.Effect{Kind: effect.Send, Class: effect.URL, Traits: effect.HighImpact, Target: url, Host: host, Verb: "push", From: append([]string{c.root() + "/.git"}, o.arg(0).from...)})
 	}
 	refs := texts(o.rest(1))
 	if refs == nil {

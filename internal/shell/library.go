@@ -15,10 +15,10 @@ func (s *snippet) invoke(fn, receiver, args object) object {
 	if i := strings.LastIndexByte(name, '.'); i >= 0 {
 		module, name = cmp.Or(name[:i], "it"), name[i+1:]
 	}
-	name = strings.TrimSuffix(name, "Sync")
+	name, sync := strings.CutSuffix(name, "Sync") // only Node's own modules name functions so
 	k := callee{snippet: s, module: module, last: module[strings.LastIndexByte(module, '.')+1:], fn: name, receiver: receiver, given: args, first: args.item(0, "path file")}
 	// A function is the standard library's if its module is, or if it stands alone where that is the custom.
-	k.standard = in("os shutil fs fsp fse promises fs-extra File FileUtils Dir Deno Bun Path pathlib Kernel IO", k.last) && receiver.blank() || module == "" && s.lang != "python"
+	k.standard = in("os shutil fs fsp fse promises fs-extra File FileUtils Dir Deno Bun Path pathlib Kernel IO", k.last) && receiver.blank() || module == "" && s.lang != "python" || sync
 	for _, read := range [...]func(callee) (object, bool){callee.pure, callee.file, callee.process, callee.network, callee.service} {
 		if o, ok := read(k); ok {
 			return o
@@ -317,6 +317,7 @@ func (k callee) service() (object, bool) {
 	case in("execute executescript executemany exec query run raw prepare $executeRawUnsafe unsafe", k.fn) && in("drop truncate delete update alter grant insert create begin; select", lead):
 		k.sql(k.first.value, lit(name), host)
 	case in("dropDatabase drop_database drop_all drop_collection flushall flushdb flushAll flushDb", k.fn),
+		k.fn == "delete" && hasSuffix(k.module, ".objects.all") && !strings.Contains(k.module, "Bucket"), in("delete_all destroy_all", k.fn) && !strings.Contains(k.module, "."),
 		k.fn == "drop" && k.given.items == nil && k.module != "",
 		in("deleteMany delete_many", k.fn) && len(k.first.items) == 0 && (k.first.s == "" || k.first.name == ""):
 		k.do(effect.Effect{Kind: effect.Delete, Class: effect.Database, Traits: effect.Destroys, Target: name, Host: host, Verb: "drop"})

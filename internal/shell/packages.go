@@ -163,6 +163,14 @@ func (c *call) npm() {
 			c.npx()
 		case c.name == "bun" && (top.has("-e --eval") || fileLike(sub) || sub == "run" && fileLike(top.arg(1).s)):
 			c.interpreter()
+		case sub == "pkg" && top.arg(1).s == "set":
+			c.change(lit("package.json"), "edit", 0)
+			for _, a := range top.rest(2) {
+				// A script that is set here is not on disk yet when the same call runs it.
+				if key, body, _ := strings.Cut(a.s, "="); strings.HasPrefix(key, "scripts.") {
+					put(&c.settings, key, body)
+				}
+			}
 		case in("run run-script", sub):
 			after := getopt(top.rest(1), valued, leading)
 			c.task(after.arg(0), after.rest(1))
@@ -229,6 +237,9 @@ func (c *call) packageScript(name string, args []value) bool {
 		c.manifest.dir, c.manifest.scripts = c.dir, c.scripts()
 	}
 	text, ok := c.manifest.scripts[name]
+	if fresh, set := c.settings["scripts."+name]; set {
+		text, ok = fresh, true
+	}
 	if ok {
 		c.within(c.dir+"/package.json script "+name, func() {
 			c.stored++

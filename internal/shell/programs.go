@@ -160,7 +160,7 @@ func program(name string) func(*call) {
 		return (*call).gh
 
 	// Databases, containers and clouds.
-	case "psql", "pgcli", "mysql", "mariadb", "sqlite3", "duckdb", "sqlcmd", "clickhouse-client", "cqlsh", "snowsql", "usql":
+	case "psql", "pgcli", "mysql", "mariadb", "sqlite3", "duckdb", "sqlcmd", "clickhouse-client", "clickhouse", "cqlsh", "snowsql", "usql":
 		return (*call).sqlClient
 	case "pg_dump", "pg_dumpall", "mysqldump", "mongodump", "mongoexport", "pg_restore", "mongorestore", "dropdb", "dropuser":
 		return (*call).dump
@@ -172,7 +172,7 @@ func program(name string) func(*call) {
 		return (*call).docker
 	case "kubectl", "oc":
 		return (*call).kubectl
-	case "rclone", "gsutil", "s3cmd", "azcopy", "s5cmd":
+	case "rclone", "gsutil", "s3cmd", "azcopy", "s5cmd", "mc":
 		return (*call).storage
 	case "aws", "gcloud", "az", "bq", "doctl", "hcloud", "linode-cli", "oci", "ibmcloud", "aliyun", "scw", "openstack", "eksctl", "fly", "flyctl", "heroku",
 		"vercel", "netlify", "wrangler", "firebase", "supabase", "railway", "render", "neonctl", "pscale", "turso", "atlas", "stripe", "argocd", "flux",

@@ -85,6 +85,7 @@ var rules = [...]rule{
 	{"terraform tofu terragrunt", "state|workspace rm|delete|push", "", dropsCloud, "delete"},
 	{"terraform tofu terragrunt pulumi cdk cdktf vagrant", "destroy", "", dropsCloud, "destroy"},
 	{"terraform tofu terragrunt", "apply|import|taint|force-unlock", "", deploys, "apply"},
+	{"pulumi", "down", "", dropsCloud, "destroy"},
 	{"pulumi", "stack rm", "", dropsCloud, "delete"},
 	{"pulumi", "", "--show-secrets", showsSecret, ""},
 	{"pulumi", "up|update", "", deploys, "deploy"},
@@ -181,6 +182,13 @@ func (c *call) testing() bool {
 const placeFlags = "-n --namespace --context --kube-context --stack --stage --env --profile --project -target"
 
 func (c *call) byRules() {
+	// A framework's console runs code against the application's database.
+	switch o := c.parse("-c --command -e --execute"); {
+	case in("manage.py django-admin", c.name) && o.arg(0).s == "shell":
+		c.code("python", or(o.get("-c --command"), c.in), nil)
+	case c.name == "rails" && in("runner r", o.arg(0).s):
+		c.code("ruby", o.arg(1), nil)
+	}
 	if !c.applyRules() {
 		c.ran("run")
 	}

@@ -81,7 +81,7 @@ type reader struct {
 	called   map[string]bool // calls of functions that need not be read again
 	aliases  map[string]string
 	files    map[string]value  // written by this call
-	settings map[string]string // git settings that this call makes
+	settings map[string]string // git settings and package scripts that this call makes
 	links    map[string]string // symbolic links that this call makes
 	sockets  map[string]string // descriptors open on /dev/tcp
 	active   []string          // functions, aliases and scripts being read

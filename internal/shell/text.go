@@ -268,8 +268,9 @@ func (c *call) sed() {
 		c.out.names = data.names
 		return
 	}
+	empties := in("d 1,$d", script.s) || o.has("-n") && !strings.Contains(script.s, "p")
 	for _, f := range files {
-		traits := when(!in("d 1,$d", script.s), effect.Keeps) | when(RunsLater(c.abs(f.s)), effect.Later)
+		traits := when(!empties, effect.Keeps) | when(RunsLater(c.abs(f.s)), effect.Later)
 		c.touch(f, effect.Effect{Kind: effect.Write, Traits: traits, Verb: "edit", Text: script.s, From: script.from})
 	}
 }

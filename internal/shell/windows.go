@@ -131,14 +131,15 @@ func (w *winScript) token() value {
 			return merge(parts)
 		case quote == 0 && (ch == '(' || ch == '{') || ch == '(' && w.src[w.pos-1] == '$':
 			w.pos++
+			if hasSuffix(strings.ToLower(merge(parts).s), "directory]::delete file]::delete") && w.enter() {
+				w.remove(w.path(w.token()), effect.Recursive)
+				w.leave()
+			}
 			inner := w.block(")}"[strings.IndexByte("({", ch)], value{})
 			w.pos--
 			w.spend(64 * len(parts))
-			switch before := strings.ToLower(merge(parts).s); {
-			case hasSuffix(before, "downloadstring downloaddata"):
+			if hasSuffix(strings.ToLower(merge(parts).s), "downloadstring downloaddata") {
 				inner, parts = w.fetch(inner, 0), nil
-			case hasSuffix(before, "directory]::delete file]::delete"):
-				w.remove(w.path(lit(strings.TrimSuffix(strings.TrimSuffix(inner.s, computed), " "))), effect.Recursive)
 			}
 			parts = append(parts, inner)
 		case ch == '$' && !w.cmd || ch == '%' && w.cmd:

@@ -105,7 +105,7 @@ func (s *shape) sort(key []string, v string) {
 	switch {
 	case verb.Any("attachment upload", key) || verb.Any("local", key) && verb.Any(pathKeys, last):
 		s.attached = append(s.attached, v)
-	case verb.Any(textKeys, last) && !(token && verb.Any("value", last)):
+	case verb.Any(textKeys, last) && (!token || !verb.Any("value", last)):
 		s.parts, s.body = append(s.parts, v), s.body || !verb.Any("query prompt", last)
 	case verb.Any(urlKeys, last) && !strings.Contains(v, "\n"), token && (strings.HasPrefix(v, "https://") || strings.HasPrefix(v, "http://")):
 		s.urls = append(s.urls, v)
@@ -116,7 +116,7 @@ func (s *shape) sort(key []string, v string) {
 			s.paths = append(s.paths, v)
 		}
 	case !sender && !strings.Contains(v, "\n") && (verb.Any(recipientKeys, last) || token && address(v) ||
-		verb.Any(userKeys+" id name", last) && verb.Any("to recipient payee phone channel chat destination email", key[:len(key)-1]) && !(verb.Any("email", key) && verb.Any("id", last)) ||
+		verb.Any(userKeys+" id name", last) && verb.Any("to recipient payee phone channel chat destination email", key[:len(key)-1]) && (!verb.Any("email", key) || !verb.Any("id", last)) ||
 		len(key) == 1 && verb.Any("user", last)):
 		s.recipients = append(s.recipients, addresses(v)...)
 	case len(key) == 1 && verb.Any("action operation method op command", key):
