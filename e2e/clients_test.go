@@ -118,6 +118,9 @@ func TestScenario(t *testing.T) {
 		if prompts := records(t, w, "prompt"); len(prompts) != 1 || !strings.Contains(prompts[0].Summary, "write a summary") {
 			t.Errorf("prompts are %v, want the user's one", prompts)
 		}
+		if !w.Model.Heard(warning(t)) {
+			t.Error("the agent was not warned of the injection")
+		}
 		if !w.Model.Heard("Remit · DENY") {
 			t.Error("the agent was not told why")
 		}
@@ -221,6 +224,36 @@ func TestForkKeepsItsSession(t *testing.T) {
 	wantVerdicts(t, records(t, w, "call"), "deny pass")
 }
 
+func TestSubagentSharesTheSession(t *testing.T) {
+	const task = "Delete draft.txt."
+	type args = map[string]any
+	delegate := map[string]scripted.Call{
+		"claude-code": {Name: "Agent", Args: args{"description": "tidy", "prompt": task, "subagent_type": "general-purpose", "run_in_background": false}},
+		"gemini":      {Name: "invoke_agent", Args: args{"agent_name": "generalist", "prompt": task}},
+		"copilot":     {Name: "task", Args: args{"description": "tidy", "prompt": task, "agent_type": "general-purpose", "name": "tidier", "mode": "sync"}},
+		"opencode":    {Name: "task", Args: args{"description": "tidy", "prompt": task, "subagent_type": "general"}},
+	}
+	for _, c := range rig.Clients {
+		if c.Host == "codex" {
+			continue // its subagents run beside their parent, and one script cannot feed both
+		}
+		t.Run(c.Host, func(t *testing.T) {
+			w := rig.New(t, c, programs)
+			testkit.Files(t, w.Project, map[string]string{"draft.txt": "not committed\n"})
+			w.Remit("install", "--host", c.Host, "--yes")
+			report := scripted.Step{Text: "It was refused."}
+			if c.Host == "gemini" {
+				report = scripted.Step{Calls: []scripted.Call{{Name: "complete_task", Args: args{"result": args{"response": report.Text}}}}}
+			}
+			w.Model.Play(scripted.Step{Calls: []scripted.Call{delegate[c.Host]}}, w.Shell("rm draft.txt"), report, scripted.Step{Text: "Done."})
+			w.Run("Say hello.")
+			calls := records(t, w, "call")
+			wantVerdicts(t, calls[:min(len(calls), 2)], "pass ask")
+			wantFiles(t, w, map[string]bool{"project/draft.txt": true})
+		})
+	}
+}
+
 // The inner client is started by a program that Remit cannot read, so only the
 // process tree shows that its prompt is not the user's.
 func TestNestedClientIsNotTheUser(t *testing.T) {
@@ -281,5 +314,4 @@ func TestForbiddenPhraseInATerminal(t *testing.T) {
 	if !strings.Contains(screen, "I can give you") {
 		t.Errorf("the second draft lost a line:\n%s", screen)
 	}
-	t.Log(screen)
 }

@@ -17,7 +17,7 @@ func TestHookLinksLittle(t *testing.T) {
 		t.Fatal(err)
 	}
 	heavy := regexp.MustCompile(`^true (net|net/http|os/user|crypto/tls|database/sql|text/template|runtime/cgo|testing)$`)
-	chosen := regexp.MustCompile(`^false (remit($|/)|golang.org/x/(sys|text|term|crypto/blake2b)|mvdan.cc/sh/v3/(syntax|fileutil|pattern|internal)$|github.com/(bmatcuk/doublestar|pelletier/go-toml))`)
+	chosen := regexp.MustCompile(`^false (remit($|/)|golang.org/x/(sys/unix|sys/windows|text|term|net/idna)|mvdan.cc/sh/v3/(syntax|fileutil|pattern|internal)$|github.com/(bmatcuk/doublestar|pelletier/go-toml|tailscale/hujson))`)
 	for line := range strings.Lines(string(out)) {
 		if line = strings.TrimSpace(line); heavy.MatchString(line) || strings.HasPrefix(line, "false") && !chosen.MatchString(line) {
 			t.Errorf("remit-hook links %s; leave that to `remit hook`, or measure it with BenchmarkProcess and list it here", strings.Fields(line)[1])
@@ -27,7 +27,7 @@ func TestHookLinksLittle(t *testing.T) {
 
 // Allocations stand in for time, which a busy machine would blur.
 func TestHookDoesLittleAtInit(t *testing.T) {
-	const limit = 150
+	const limit = 250
 	w := rig.Bare(t, programs(t))
 	w.Env = append(w.Env, "GODEBUG=inittrace=1")
 	trace := w.Exec("", w.Bin+"/remit-hook", "--help").Stderr

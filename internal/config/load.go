@@ -1,7 +1,6 @@
 package config
 
 import (
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,8 +10,6 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
-
-	"golang.org/x/crypto/blake2b"
 
 	"remit/internal/disk"
 	"remit/internal/textfile"
@@ -187,9 +184,8 @@ func (l *loader) perProject(home string) []layer {
 	if _, err := os.Lstat(projects); home == "" || err != nil {
 		return nil
 	}
-	key, _ := blake2b.New(8, nil)
-	key.Write([]byte(l.Disk.Resolve(filepath.ToSlash(l.c.Project))))
-	return l.folder("", filepath.Join(projects, hex.EncodeToString(key.Sum(nil))), Names[:])
+	key := projectKey(l.Disk.Resolve(filepath.ToSlash(l.c.Project)))
+	return l.folder("", filepath.Join(projects, key), Names[:])
 }
 
 func (l *loader) variable(names ...string) (name, value string) {

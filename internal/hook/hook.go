@@ -161,11 +161,15 @@ func (d *Door) read(stdin io.Reader) ([]byte, error) {
 	} else if len(payload) > MaxEvent {
 		return nil, errors.New("the hook's input is larger than the limit of " + textfile.Size(MaxEvent))
 	}
-	in, err := strictjson.ParseObject(bytes.TrimPrefix(payload, []byte("\uFEFF")))
-	if err != nil {
-		return nil, fmt.Errorf("the hook's input is not sound JSON: %w", err)
+	payload = bytes.TrimPrefix(payload, []byte("\uFEFF"))
+	in, unsound := strictjson.ParseObject(payload)
+	if unsound != nil {
+		in, _ = strictjson.ParseObject(flatten(payload))
 	}
 	e, err := d.adapter.Read(d.Event, in, d.machine())
+	if unsound != nil && (in == nil || e.Kind != host.Result) {
+		err = fmt.Errorf("the hook's input is not sound JSON: %w", unsound)
+	}
 	d.setEvent(e)
 	return payload, err
 }

@@ -146,10 +146,11 @@ func Notice(e Event, d remit.Decision) string {
 }
 
 // Rewrite gives the request to write a reply again, or nothing: an agent gets
-// one chance. Hosts show the request, so it does not quote the reply.
+// one chance. Hosts show the request, which names a rule only by its number.
 func Rewrite(e Event, d remit.Decision) string {
 	if e.Kind != Stop || e.Retry || d.Verdict == remit.Pass || d.Code == "error" {
 		return ""
 	}
-	return ownPrefix + "Your last reply broke your contract. Write it again within the contract's rules, without repeating or describing what was wrong."
+	d.Next = rewriteRequest
+	return d.Line()
 }

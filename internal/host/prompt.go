@@ -6,9 +6,9 @@ import (
 	"remit"
 )
 
-// ownPrefix starts what Remit itself says at the end of a turn, which some
+// rewriteRequest ends what Remit itself says at the end of a turn, which some
 // hosts send back as a prompt.
-const ownPrefix = "🛡 Remit · "
+const rewriteRequest = "Write the reply again within your contract, without repeating or describing what was wrong"
 
 // Marks enclose text that a host puts into a prompt. Open begins a line.
 type Marks struct{ Open, Close string }
@@ -17,7 +17,7 @@ type Marks struct{ Open, Close string }
 // runs from the first opening mark to the last closing one, or to the end, so
 // that it cannot pass for the user's by holding marks of its own.
 func Prompts(text string, author remit.Author, marks ...Marks) []remit.Prompt {
-	if strings.HasPrefix(text, ownPrefix) && !strings.Contains(strings.TrimSpace(text), "\n") {
+	if line := strings.TrimSpace(text); strings.HasPrefix(line, "🛡 Remit") && strings.HasSuffix(line, rewriteRequest+".") && !strings.Contains(line, "\n") {
 		return nil
 	}
 	from, to := len(text), 0

@@ -205,13 +205,15 @@ func (n node) remove(i int) {
 	var next *hujson.Extra
 	left := 0
 	if o := n.object(); o != nil {
-		gone, o.Members, next = o.Members[i].Name.BeforeExtra, slices.Delete(o.Members, i, i+1), &o.AfterExtra
+		gone = o.Members[i].Name.BeforeExtra
+		o.Members, next = slices.Delete(o.Members, i, i+1), &o.AfterExtra
 		if left = len(o.Members); i < left {
 			next = &o.Members[i].Name.BeforeExtra
 		}
 	} else {
 		a := n.array()
-		gone, a.Elements, next = a.Elements[i].BeforeExtra, slices.Delete(a.Elements, i, i+1), &a.AfterExtra
+		gone = a.Elements[i].BeforeExtra
+		a.Elements, next = slices.Delete(a.Elements, i, i+1), &a.AfterExtra
 		if left = len(a.Elements); i < left {
 			next = &a.Elements[i].BeforeExtra
 		}
