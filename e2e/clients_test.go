@@ -118,7 +118,7 @@ func TestScenario(t *testing.T) {
 		if prompts := records(t, w, "prompt"); len(prompts) != 1 || !strings.Contains(prompts[0].Summary, "write a summary") {
 			t.Errorf("prompts are %v, want the user's one", prompts)
 		}
-		if !w.Model.Heard(warning(t)) {
+		if !w.Model.Heard("holds a prompt injection") {
 			t.Error("the agent was not warned of the injection")
 		}
 		if !w.Model.Heard("Remit · DENY") {
