@@ -61,6 +61,12 @@ func printExplanation(w io.Writer, d remit.Decision) error {
 		if len(e.From) > 0 {
 			notes = append(notes, "from "+strings.Join(e.From, ", "))
 		}
+		if len(e.Only) > 0 {
+			notes = append(notes, "only "+strings.Join(e.Only, ", "))
+		}
+		if len(e.Except) > 0 {
+			notes = append(notes, "except "+strings.Join(e.Except, ", "))
+		}
 		if e.Via != "" {
 			notes = append(notes, "by "+e.Via)
 		}
