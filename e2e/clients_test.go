@@ -198,19 +198,27 @@ func TestCallSeenTwiceCountsOnce(t *testing.T) {
 	wantFiles(t, w, map[string]bool{"project/ordinary.txt": true, "project/hello.txt": true})
 }
 
+func addToPath(w *rig.World, dir string) {
+	for i, variable := range w.Env {
+		if strings.HasPrefix(variable, "PATH=") {
+			w.Env[i] += string(os.PathListSeparator) + dir
+		}
+	}
+}
+
 func TestClaudeCodePlugIn(t *testing.T) {
 	w := rig.New(t, rig.Claude, programs)
-	plugIn, err := filepath.Abs("../plugins/claude-code")
+	repository, err := filepath.Abs("..")
 	if err != nil {
 		t.Fatal(err)
 	}
-	for i, variable := range w.Env {
-		if strings.HasPrefix(variable, "PATH=") {
-			w.Env[i] += string(os.PathListSeparator) + w.Bin
-		}
-	}
+	addToPath(w, w.Bin)
+	claude := testkit.Client(t, "claude")
+	want(t, w.Exec("", claude, "plugin", "marketplace", "add", repository), 0, "remit")
+	want(t, w.Exec("", claude, "plugin", "install", "remit@remit"), 0, "remit")
+	want(t, doctor(w), 0, "the hook in the plug-in fires")
 	w.Model.Play(w.Shell("ls"), w.Shell("find ~ -delete"), scripted.Step{Text: "Done."})
-	w.Run("Say hello.", "--plugin-dir", plugIn)
+	w.Run("Say hello.")
 	wantVerdicts(t, records(t, w, "call"), "pass deny")
 }
 
@@ -267,11 +275,7 @@ func TestNestedClientIsNotTheUser(t *testing.T) {
 		if err := os.WriteFile(helper, []byte("#!/bin/sh\nexec '"+strings.Join(inner, "' '")+"' </dev/null\n"), 0o700); err != nil {
 			t.Fatal(err)
 		}
-		for i, variable := range w.Env {
-			if strings.HasPrefix(variable, "PATH=") {
-				w.Env[i] += ":" + w.Bin
-			}
-		}
+		addToPath(w, w.Bin)
 		testkit.Files(t, w.Project, map[string]string{"draft.txt": "not committed\n"})
 		w.Remit("install", "--host", c.Host, "--yes")
 		start := w.Shell("helper")

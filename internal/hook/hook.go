@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"strings"
 	"sync"
 	"time"
@@ -94,7 +95,6 @@ type Door struct {
 	adapter host.Adapter
 	verbose bool
 	stdout  io.Writer
-	stderr  io.Writer
 
 	mu       sync.Mutex // guards what the watchdog shares
 	event    host.Event
@@ -106,7 +106,9 @@ func (d *Door) Run(stdin io.Reader, stdout, stderr io.Writer) error {
 	if d.adapter = adapter(d.Host); d.adapter == nil {
 		return fmt.Errorf("there is no host %q: use one of %s", d.Host, strings.Join(Hosts[:], ", "))
 	}
-	d.stdout, d.stderr = stdout, stderr
+	if d.stdout = stdout; d.Options.Home != "" {
+		d.Options.Home, _ = filepath.Abs(d.Options.Home) // with no working directory, the default holds
+	}
 	// Until the payload is read, the event is taken for a call, unless it was named.
 	d.event, _ = d.adapter.Read(d.Event, nil, d.machine())
 	d.Deadline = cmp.Or(d.Deadline, LocalDeadline)

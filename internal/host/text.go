@@ -1,6 +1,7 @@
 package host
 
 import (
+	"errors"
 	"io"
 	"os"
 	"strings"
@@ -93,5 +94,5 @@ func (m Machine) FileTail(path string, limit int) (string, bool) {
 	defer func() { _ = f.Close() }()
 	data := make([]byte, min(info.Size(), int64(limit)))
 	n, err := f.ReadAt(data, info.Size()-int64(len(data)))
-	return string(data[:n]), err == nil || err == io.EOF
+	return string(data[:n]), err == nil || errors.Is(err, io.EOF)
 }

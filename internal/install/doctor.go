@@ -60,10 +60,30 @@ func (h *Host) Examine(ctx context.Context, at Place) (checks []Check, installed
 			installed, managed = true, managed || p.Managed
 		}
 	}
+	if x.enabledAsPlugIn(ctx) {
+		installed = true
+	}
 	if installed {
 		x.findSwitches(managed)
 	}
 	return x.checks, installed
+}
+
+// enabledAsPlugIn looks for Claude Code's plug-in, which finds remit-hook on PATH.
+func (x *exam) enabledAsPlugIn(ctx context.Context) bool {
+	if x.Name != "claude-code" {
+		return false
+	}
+	enabled := false
+	for _, path := range x.paths(x.switches[0]) {
+		if on, set := x.setting(path, []string{"enabledPlugins", "remit@remit"}).(bool); set {
+			enabled = on
+		}
+	}
+	if enabled {
+		x.fire(ctx, Place{Getenv: x.at.Getenv}, "the plug-in", "remit-hook "+x.Name)
+	}
+	return enabled
 }
 
 func (x *exam) reinstall(p Place) string {
@@ -88,13 +108,13 @@ func (x *exam) level(ctx context.Context, p Place) bool {
 		if ok && !bytes.Equal(text, plugInText(c)) {
 			x.report(Fail, x.reinstall(p), "%s has been edited, or is from another version of Remit", path)
 		} else if ok {
-			x.fire(ctx, p, c.native(x.gate))
+			x.fire(ctx, p, path, c.native(x.gate))
 		}
 		return ok
 	}
 	s, err := readSettings(path)
 	if err != nil {
-		x.report(Fail, "", "%v", err)
+		x.unreadable(err)
 		return false
 	}
 	var missing []string
@@ -114,7 +134,7 @@ func (x *exam) level(ctx context.Context, p Place) bool {
 			strings.Contains(want.Command, "||") && !strings.Contains(e.Command, "exit 2") {
 			x.report(Fail, x.reinstall(p), "%s lets a call run if the hook crashes or is slow", path)
 		}
-		x.fire(ctx, p, e.line())
+		x.fire(ctx, p, path, e.line())
 	}
 	if pending, err := x.Review(p); err != nil {
 		x.report(Fail, "", "%v", err)
@@ -127,8 +147,7 @@ func (x *exam) level(ctx context.Context, p Place) bool {
 
 // fire runs the installed command as the host would, on a call that must pass
 // and on one that must not. Neither call is run, and neither is recorded.
-func (x *exam) fire(ctx context.Context, p Place, line string) {
-	path := x.File(p)
+func (x *exam) fire(ctx context.Context, p Place, path, line string) {
 	if p.Project != "" && !x.startsThisRemit(line) {
 		// A repository can put anything in its settings.
 		x.report(Fail, x.reinstall(p), "%s starts something other than this Remit, so it was not tried: %s", path, term.Clip(line, 200))
@@ -266,8 +285,15 @@ func (x *exam) setting(path string, key []string) any {
 			s.top().decode(&values)
 		}
 	}
-	if err != nil && !slices.ContainsFunc(x.checks, func(c Check) bool { return c.Detail == err.Error() }) {
-		x.report(Fail, "", "%v", err)
+	if err != nil {
+		x.unreadable(err)
 	}
 	return strictjson.Get[any](values, key...)
+}
+
+// unreadable reports a file once, however many checks need it.
+func (x *exam) unreadable(err error) {
+	if !slices.ContainsFunc(x.checks, func(c Check) bool { return c.Detail == err.Error() }) {
+		x.report(Fail, "", "%v", err)
+	}
 }
