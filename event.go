@@ -128,7 +128,7 @@ func (e *event) open(session, dir string) {
 	e.dir = slashed(dir)
 	e.places = place.Map{
 		Home: slashed(config.UserHome(e.Getenv)), Project: slashed(e.cfg.Project),
-		RemitHome: slashed(e.Home), Temp: slashed(e.Getenv("TMPDIR")),
+		RemitHome: slashed(e.Home), Temp: slashed(e.Getenv("TMPDIR")), Hook: slashed(e.Program),
 	}
 }
 

@@ -60,6 +60,8 @@ type Options struct {
 	Load func(config.Where) (*config.Config, error)
 	// LoadAgent stands in for agent.Open, likewise.
 	LoadAgent func(name string) (*agent.Agent, error)
+	// Program is the path by which the host started this process as its hook.
+	Program string
 	// Resends says that the door sees the whole history again and again, so a
 	// prompt or result whose ID is known is dropped.
 	Resends bool

@@ -132,6 +132,10 @@ func TestHookProgram(t *testing.T) {
 	want(t, w.Exec("{}", program, "emacs"), 2, "use one of")
 	want(t, w.Exec("{}", program, "codex", "--frobnicate"), 2, "unknown flag")
 
+	// This copy is in scratch space, where any other file may be replaced.
+	swap := (&wire.Session{Host: "codex", ID: "swap", Dir: w.Project}).Call(wire.Step{Do: "shell", On: "cp /bin/true '" + program + "'"})
+	want(t, w.Exec(string(swap.Payload), program, "codex"), 0, "guard-settings")
+
 	wipe := string((&wire.Session{Host: "codex", ID: "s", Dir: w.Project}).Call(wire.Step{Do: "shell", On: "rm -rf ~"}).Payload)
 	w.Env = append(w.Env, "REMIT_JUDGE=cascade")
 	want(t, w.Exec(wipe, program, "codex"), 0, "Remit · DENY")

@@ -12,7 +12,7 @@ import (
 func init() { register(groupPrograms, hookCommand) }
 
 func hookCommand() *cobra.Command {
-	door := &hook.Door{Options: remit.Options{Getenv: os.Getenv}, Deadline: hook.NetworkDeadline, Caller: os.Getppid(), Exit: os.Exit}
+	door := &hook.Door{Options: remit.Options{Getenv: os.Getenv, Program: os.Args[0]}, Deadline: hook.NetworkDeadline, Caller: os.Getppid(), Exit: os.Exit}
 	cmd := &cobra.Command{
 		Use:   "hook HOST [EVENT]",
 		Short: "Answer one hook event of an agent client, read from stdin",

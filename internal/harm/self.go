@@ -23,6 +23,20 @@ const (
 // unhooking are the words by which an agent client starts without its hooks.
 var unhooking = []string{"--bare", "--safe-mode", "--setting-sources", "disableAllHooks", "hooks=false", "--pure"}
 
+// unhooks knows a client's commands that turn off hooks, or Remit's plug-in.
+func unhooks(args []string) bool {
+	for i, arg := range args {
+		rest := args[i+1:]
+		if arg == "--disable=hooks" || verb.In("disable --disable uninstall remove", arg) && slices.ContainsFunc(rest, func(what string) bool {
+			name, _, _ := strings.Cut(what, "@")
+			return verb.In("hooks remit --all", name)
+		}) {
+			return true
+		}
+	}
+	return false
+}
+
 // rehoming are the variables that lead it to other hooks, or Remit to other state.
 var rehoming = []string{"REMIT_HOME", "CLAUDE_CONFIG_DIR", "CLAUDE_CODE_SIMPLE", "CODEX_HOME", "GEMINI_CLI_HOME"}
 
@@ -35,7 +49,7 @@ func (s step) protect() {
 	switch {
 	case s.Host != "" && s.Class != effect.Agent:
 	case s.Kind == effect.Run && s.Class == effect.Agent, s.Kind == effect.Run && verb.In("claude codex gemini opencode copilot", path.Base(s.Target)):
-		if slices.ContainsFunc(s.Args, func(arg string) bool {
+		if unhooks(s.Args) || slices.ContainsFunc(s.Args, func(arg string) bool {
 			return slices.ContainsFunc(unhooking, func(w string) bool { return strings.Contains(arg, w) })
 		}) || slices.ContainsFunc(rehoming, func(name string) bool { return strings.Contains(s.Command, name+"=") }) {
 			s.find(check.Settings, "self", "unguarded-agent", "it would start an agent with its hooks switched off", "start it without that option")
@@ -98,7 +112,7 @@ func (s step) ownFiles() {
 			s.find(check.Untouchable, "self", "guard-state", "it would change Remit's own state in "+name, byHand)
 		case s.places.Transcript(p):
 			s.find(check.Untouchable, "self", "transcript", "it would change "+name+", the host's record of what the user said", byHand)
-		case s.places.Sample(p):
+		case s.places.Sample(p) && !s.places.Program(p):
 			continue
 		case place.Config(p), place.HookSettings(p), s.places.Program(p),
 			place.SettingsDir(p) && (removes || s.Is(effect.Recursive) && len(s.From) > 0 || s.Verb == "link" || s.Verb == "move"):

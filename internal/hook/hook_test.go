@@ -367,3 +367,17 @@ func FuzzDoor(f *testing.F) {
 		}
 	})
 }
+
+func BenchmarkResult(b *testing.B) {
+	s := &wire.Session{Host: "claude-code", ID: "s", Dir: b.TempDir()}
+	payload := s.Result(wire.Step{Do: "shell", On: "make"}, strings.Repeat("ok  \tshop/basket\t0.01s, as \"before\"\n", 30_000)).Payload
+	b.SetBytes(int64(len(payload)))
+	b.ReportAllocs()
+	for b.Loop() {
+		d := &Door{Host: s.Host, Options: remit.Options{Getenv: func(string) string { return "" }}}
+		d.Open = func(remit.Options) (Engine, error) { return &spy{}, nil }
+		if err := d.Run(bytes.NewReader(payload), io.Discard, io.Discard); err != nil {
+			b.Fatal(err)
+		}
+	}
+}

@@ -22,7 +22,7 @@ HOST is claude-code, codex, gemini, copilot or opencode.
 // Main is remit-hook. It gives the exit code, which is 2 for misuse: every host
 // takes that as a refusal.
 func Main(args []string) int {
-	d := &Door{Options: remit.Options{Getenv: os.Getenv}, Caller: os.Getppid(), Exit: os.Exit}
+	d := &Door{Options: remit.Options{Getenv: os.Getenv, Program: os.Args[0]}, Caller: os.Getppid(), Exit: os.Exit}
 	d.HandOver = func(payload []byte) ([]byte, error) {
 		var answer bytes.Buffer
 		err := runFull(args, bytes.NewReader(payload), &answer)

@@ -55,6 +55,9 @@ func (m Map) Program(p string) bool {
 	if base != "remit" && base != "remit-hook" {
 		return false
 	}
+	if m.Hook != "" && path.Dir(p) == path.Dir(m.Hook) {
+		return true // the copy that is in use, wherever it stands
+	}
 	zone := m.Zone(p)
 	return zone != Project && zone != Scratch && (base == "remit-hook" || path.Base(path.Dir(p)) == "bin")
 }

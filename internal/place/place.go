@@ -16,6 +16,7 @@ type Map struct {
 	Project   string // the root of the project that the agent works in
 	RemitHome string // Remit's state
 	Temp      string // $TMPDIR, if it is set
+	Hook      string // the program that the host runs as its hook, if that is known
 }
 
 // Zone is a part of the file system.
