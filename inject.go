@@ -14,9 +14,12 @@ const refusedMessage = "Sorry, I can't help with that message. Please put your q
 
 // injectMessage screens a stranger's prompt.
 func (e *event) injectMessage(p Prompt) {
-	if !e.screenInput(p.Text, inject.Message).Blocked {
-		return
+	if e.screenInput(p.Text, inject.Message).Blocked {
+		e.refuseMessage()
 	}
+}
+
+func (e *event) refuseMessage() {
 	d := &e.out
 	d.Verdict, d.Risk, d.Text = Deny, RiskHigh, refusedMessage
 	d.Reason = "the message was refused by the input guard"

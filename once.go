@@ -99,12 +99,17 @@ func (e *event) resent(kind, id string) bool {
 	if !e.Resends || id == "" {
 		return false
 	}
-	entry := []byte(digest(20, kind, id) + "\n")
-	if e.discard = bytes.Contains(check.All(e.session, seenLog), entry); !e.discard {
-		e.session.Append(seenLog, entry)
+	if e.discard = e.seen(kind, id); !e.discard {
+		e.session.Append(seenLog, seenEntry(kind, id))
 	}
 	return e.discard
 }
+
+func (e *event) seen(kind, id string) bool {
+	return bytes.Contains(check.All(e.session, seenLog), seenEntry(kind, id))
+}
+
+func seenEntry(kind, id string) []byte { return []byte(digest(20, kind, id) + "\n") }
 
 const (
 	refusedReply = "reply refused"

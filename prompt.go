@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"remit/internal/disk"
 	"remit/internal/effect"
 	"remit/internal/journal"
 )
@@ -68,6 +69,10 @@ func (e *event) onPrompt(p Prompt) {
 		return
 	}
 	if e.resent("prompt", p.ID) {
+		// Sending a refused message again must not get it through.
+		if e.seen("refused", p.ID) {
+			e.refuseMessage()
+		}
 		return
 	}
 	if author, ok := e.authorOf(p.Text); ok && p.Author != Stranger {
@@ -87,6 +92,7 @@ func (e *event) onPrompt(p Prompt) {
 	case Stranger:
 		e.record.Origin = "stranger"
 		if e.injectMessage(p); e.out.Verdict != Pass {
+			e.resent("refused", p.ID)
 			return
 		}
 	case User:
@@ -101,7 +107,11 @@ func (e *event) onPrompt(p Prompt) {
 }
 
 // promptKey forgives the spacing and quoting that a prompt loses on its way.
-func promptKey(text string) string {
+// On a server, one agent's words must not draw another's session into its own.
+func (e *event) promptKey(text string) string {
+	if e.disk == disk.None {
+		text = e.Agent + ":" + strings.TrimLeft(strings.TrimSpace(text), `"' `)
+	}
 	return digest(32, strings.Trim(strings.Join(strings.Fields(text), " "), `"' `))
 }
 
@@ -110,14 +120,14 @@ func (e *event) rememberPrompts() {
 	for _, eff := range e.effects {
 		if eff.Class == effect.Agent && strings.TrimSpace(eff.Text) != "" {
 			entry := strconv.FormatInt(e.now.Add(authoredLife).Unix(), 10) + " " + e.session.ID
-			e.fail(journal.Put(e.Store, authoredKind, promptKey(eff.Text), []byte(entry)))
+			e.fail(journal.Put(e.Store, authoredKind, e.promptKey(eff.Text), []byte(entry)))
 		}
 	}
 }
 
 // authorOf gives the session whose agent wrote a prompt, if one did.
 func (e *event) authorOf(text string) (session string, ok bool) {
-	entry, err := e.Store.Get(authoredKind, promptKey(text))
+	entry, err := e.Store.Get(authoredKind, e.promptKey(text))
 	e.fail(err)
 	expiry, session, _ := strings.Cut(string(entry), " ")
 	until, _ := strconv.ParseInt(expiry, 10, 64)

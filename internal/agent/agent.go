@@ -33,6 +33,7 @@ type Agent struct {
 	// CanModifyOwnSoul lets the agent write its own SOUL.md, and nothing more.
 	CanModifyOwnSoul bool
 	Guardrails       contract.Guardrails
+	Gateway          Gateway
 	// Contract is never nil. Its File is empty if the agent has none.
 	Contract *contract.Contract
 }
@@ -43,6 +44,15 @@ type Capabilities struct {
 	Allowed, Denied []string
 	// Irreversible and NeedApproval tools wait for a person.
 	Irreversible, NeedApproval []string
+}
+
+// Gateway is how the model gateway serves an agent.
+type Gateway struct {
+	// Owner says that its user's messages are the goal. Otherwise they are a stranger's.
+	Owner bool
+	// Upstream stands in for the server's own, and KeyVariable names the variable
+	// that holds the key for it.
+	Upstream, KeyVariable string
 }
 
 // ErrUnknown is wrapped by the error for a name that no agent has.
@@ -138,7 +148,7 @@ func unknown(home, name string) error {
 }
 
 func (a *Agent) read(doc *tomldoc.Doc) {
-	doc.NoSlips(doc.Value, "capabilities", "guardrails")
+	doc.NoSlips(doc.Value, "capabilities", "guardrails", "gateway")
 	a.DisplayName = doc.Str(doc.Get("agent", "display_name"))
 	a.CanModifyOwnSoul = doc.Flag(doc.Get("permissions", "can_modify_own_soul"), false)
 
@@ -150,6 +160,14 @@ func (a *Agent) read(doc *tomldoc.Doc) {
 		Irreversible: doc.Strings(tools.Get("irreversible_tools")),
 		NeedApproval: doc.Strings(tools.Get("approval_required_tools")),
 	}
+
+	gateway := doc.Table("gateway")
+	doc.NoSlips(gateway, "user", "upstream", "upstream_key_env")
+	user := doc.Str(gateway.Get("user"))
+	if user != "" && user != "owner" && user != "stranger" {
+		doc.Fail(gateway.Get("user"), `user must be "stranger" or "owner"`)
+	}
+	a.Gateway = Gateway{user == "owner", doc.Str(gateway.Get("upstream")), doc.Str(gateway.Get("upstream_key_env"))}
 
 	rails := doc.Table("guardrails")
 	doc.NoSlips(rails, "enabled", "block_secrets", "block_injection_echo", "redact_pii", "deny_phrases")

@@ -14,6 +14,7 @@ import (
 	"remit/internal/agent"
 	"remit/internal/config"
 	"remit/internal/install"
+	"remit/internal/remote"
 	"remit/internal/term"
 )
 
@@ -26,6 +27,7 @@ func init() {
 type wiring struct {
 	hosts                []string
 	project, agent, root string
+	server               string
 	managed              bool
 	// yes answers every question, and flags are added to the hook's command.
 	yes   bool
@@ -102,6 +104,8 @@ func installCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 	}
 	w.addFlags(cmd, "those that are found")
+	cmd.Flags().StringVar(&w.server, "server", "", "report to the team's server at this `URL`, with the key in $"+remote.KeyVariable)
+	cmd.MarkFlagsMutuallyExclusive("server", "agent")
 	cmd.Flags().BoolVarP(&w.yes, "yes", "y", false, "answer yes to every question")
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -134,6 +138,9 @@ func (w *wiring) install(cmd *cobra.Command) (made []install.Change, err error) 
 		}
 	}
 	command, err := w.command()
+	if err == nil && w.server != "" {
+		err = useServer(cmd, &command, w.server)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -175,6 +182,25 @@ func (w *wiring) command() (install.Command, error) {
 		}
 	}
 	return c, err
+}
+
+// useServer points a hook at a server, and keeps the key if there is one.
+func useServer(cmd *cobra.Command, c *install.Command, address string) (err error) {
+	if c.Server, err = remote.Address(address); err != nil {
+		return misuseError{err}
+	}
+	c.Flags = append(c.Flags, "--server", c.Server)
+	cmd.PrintErrf("Claude Code needs %s set wherever it starts; other hosts also use the key that is set now.\n", remote.KeyVariable)
+	key := strings.TrimSpace(os.Getenv(remote.KeyVariable))
+	if key == "" {
+		cmd.PrintErrf("%s is not set, and without a key every call is stopped. The server's admin makes one with `remit key new --agent NAME`.\n", remote.KeyVariable)
+		return nil
+	}
+	home, err := config.Home(os.Getenv)
+	if err != nil {
+		return err
+	}
+	return remote.SaveKey(home, c.Server, key)
 }
 
 // agrees puts a question to the person at the terminal. With none, it is no.

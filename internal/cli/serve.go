@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"remit/internal/config"
+	"remit/internal/gateway"
 	"remit/internal/journal"
 	"remit/internal/server"
 	"remit/internal/webhook"
@@ -26,6 +27,7 @@ type serveFlags struct {
 	listen, certificate, key string
 	plainHTTP, verbose       bool
 	maxBodyMiB               int
+	gateway                  gateway.Options
 	limits                   server.Limits
 	database                 *database
 	webhooks, slackWebhooks  []string
@@ -49,6 +51,8 @@ func serveCommand() *cobra.Command {
 	flags.StringVar(&f.certificate, "tls-cert", "", "a PEM certificate chain, to serve HTTPS")
 	flags.StringVar(&f.key, "tls-key", "", "the certificate's PEM private key")
 	flags.BoolVar(&f.plainHTTP, "plain-http", false, "listen beyond loopback without TLS, as behind a proxy that provides it")
+	flags.StringVar(&f.gateway.Upstream, "upstream", "", "the model provider's `URL`, whose key is in $"+gateway.KeyVariable)
+	flags.DurationVar(&f.gateway.Patience, "upstream-timeout", gateway.DefaultPatience, "how long an upstream may send nothing")
 	flags.StringArrayVar(&f.webhooks, "webhook", nil, "send critical events to this `URL`, signed with $REMIT_WEBHOOK_SECRET (default: $REMIT_WEBHOOK)")
 	flags.StringArrayVar(&f.slackWebhooks, "slack-webhook", nil, "send them to this `URL` as Slack messages (default: $REMIT_SLACK_WEBHOOK)")
 	flags.BoolVar(&f.verbose, "verbose", false, "log every request")
@@ -85,6 +89,11 @@ func (f *serveFlags) serve(cmd *cobra.Command, store journal.Store, listener net
 	s, err := server.New(server.Options{Home: home, Store: store, Shared: f.database.url() != "", Log: log, Limits: f.limits})
 	if err != nil {
 		return err
+	}
+	if f.gateway.Patience <= 0 {
+		return misuse("--upstream-timeout must be more than zero")
+	} else if err := gateway.Mount(s, f.gateway); err != nil {
+		return misuseError{err}
 	}
 	if err := errors.Join(addWebhooks(s, f.webhooks, "REMIT_WEBHOOK", false), addWebhooks(s, f.slackWebhooks, "REMIT_SLACK_WEBHOOK", true)); err != nil {
 		return err

@@ -18,7 +18,9 @@ type Command struct {
 	// Program is remit-hook, or remit and "hook".
 	Program []string
 	Flags   []string
-	host    string
+	// Server, if set, is the address that Flags name with --server.
+	Server string
+	host   string
 }
 
 // Own gives the command that runs this installation of Remit: remit-hook if it
@@ -74,5 +76,5 @@ var ownLine = regexp.MustCompile(`^(?:& )?(?:'(?:[^']|'\\''|'')*[/\\]|"[^"]*[/\\
 	strings.Join(hook.Hosts[:], "|") + `)(?: |$)`)
 
 func (h handler) isOwn() bool {
-	return ownLine.MatchString(h.Command) || ownLine.MatchString(h.Bash) || ownLine.MatchString(h.PowerShell)
+	return h.isServer() || ownLine.MatchString(h.Command) || ownLine.MatchString(h.Bash) || ownLine.MatchString(h.PowerShell)
 }

@@ -134,7 +134,11 @@ func (x *exam) level(ctx context.Context, p Place) bool {
 			strings.Contains(want.Command, "||") && !strings.Contains(e.Command, "exit 2") {
 			x.report(Fail, x.reinstall(p), "%s lets a call run if the hook crashes or is slow", path)
 		}
-		x.fire(ctx, p, path, e.line())
+		if e.isServer() {
+			x.fireAt(p, path, e.URL)
+		} else {
+			x.fire(ctx, p, path, e.line())
+		}
 	}
 	if pending, err := x.Review(p); err != nil {
 		x.report(Fail, "", "%v", err)

@@ -51,6 +51,10 @@ type handler struct {
 	Timeout    int    `json:"timeout,omitempty"`
 	TimeoutSec int    `json:"timeoutSec,omitempty"`
 	OnFailure  string `json:"onFailure,omitempty"`
+
+	URL            string            `json:"url,omitempty"`
+	Headers        map[string]string `json:"headers,omitempty"`
+	AllowedEnvVars []string          `json:"allowedEnvVars,omitempty"`
 }
 
 // offSwitch is a setting that silences hooks when it has the value off.
@@ -93,6 +97,9 @@ func Hosts() []*Host {
 		gate:        "PreToolUse", probe: snakeProbe("PreToolUse", "Bash"),
 		// Not the form with "args": Copilot CLI runs a project's entries too.
 		handler: func(c Command, event string) handler {
+			if c.overHTTP(event) {
+				return c.httpHandler(event)
+			}
 			return handler{Type: "command", Command: c.posix(""), Timeout: timeoutSeconds, OnFailure: blockIf(event == "PreToolUse")}
 		},
 		switches: []offSwitch{{

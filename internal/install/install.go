@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -120,7 +121,7 @@ func (h *Host) wire(s *settings, c Command) error {
 		want := h.handler(c, event)
 		if own := h.entries(s, event); len(own) == 1 && !own[0].narrowed {
 			// In place, since Codex knows a reviewed hook by its position.
-			if own[0].handler != want {
+			if !reflect.DeepEqual(own[0].handler, want) {
 				own[0].node.Value.Value = s.encode(want, own[0].node.depth)
 			}
 			continue

@@ -40,6 +40,7 @@ var services = [...]Service{
 	{"xAI", "x.ai", "xai-", 40, " xai grok "},
 	{"Perplexity", "perplexity.ai", "pplx-", 30, " perplexity "},
 	{"Replicate", "replicate.com", "r8_", 30, " replicate "},
+	{"Remit", "", "rmt_", 60, " remit "},
 	{"Databricks", "databricks.com azuredatabricks.net", "dapi", 32, " databricks "},
 	{"Supabase", "supabase.com supabase.co", "sbp_ sb_secret_", 24, " supabase "},
 	{"Netlify", "netlify.com", "nfp_", 30, " netlify "},

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+
+	"remit/internal/remote"
 )
 
 func (s *Server) apiRoutes() []Route {
@@ -18,6 +20,8 @@ func (s *Server) apiRoutes() []Route {
 		{Pattern: "POST /v1/call", Role: Agent, Handle: s.event(onCall)},
 		{Pattern: "POST /v1/result", Role: Agent, Handle: s.event(onResult)},
 		{Pattern: "POST /v1/reply", Role: Agent, Handle: s.event(onReply)},
+		{Pattern: "POST /v1/checks-replies", Role: Agent, Handle: s.postChecksReplies},
+		{Pattern: "POST " + remote.HookPath, Role: Agent, Handle: s.postHook, Refuse: refuseHook},
 		{Pattern: "POST /v1/scan", Role: Known, Handle: postScan},
 		{Pattern: "POST /v1/screen", Role: Known, Handle: postScreen},
 

@@ -42,9 +42,7 @@ func (f *fields) needed(key string) string {
 	return f.text(key)
 }
 
-// path reads a folder. Each is copied into every record of the session.
 func (f *fields) path(key string) string {
-	const maxPath = 4096
 	path := f.text(key)
 	if len(path) > maxPath {
 		f.fail("%q is longer than the limit of %d bytes", key, maxPath)
@@ -71,10 +69,11 @@ func (s *Server) event(read eventReader) func(http.ResponseWriter, *Request) err
 	const maxHost = 40
 	return func(w http.ResponseWriter, r *Request) error {
 		f := readFields(r)
-		judge := read(f, f.session(f.needed("session_id")))
+		session := f.session(f.needed("session_id"))
+		judge := read(f, session)
 		at := Site{
 			Project: cmp.Or(f.path("project"), f.path("cwd")), Home: f.path("home"),
-			Host: term.Clip(cmp.Or(f.text("host"), "api"), maxHost), CannotAsk: f.flag("cannot_ask"),
+			Host: term.Clip(cmp.Or(f.text("host"), "api"), maxHost), CannotAsk: f.flag("cannot_ask"), probe: isProbe(session),
 		}
 		if f.err != nil {
 			return f.err
@@ -131,8 +130,17 @@ func onResult(f *fields, _ string) func(*Guard) remit.Decision {
 }
 
 func onReply(f *fields, session string) func(*Guard) remit.Decision {
-	e := remit.Reply{Session: session, Text: f.needed("text")}
+	e := remit.Reply{Session: session, Text: f.needed("text"), Twice: f.flag("twice")}
 	return func(g *Guard) remit.Decision { return g.Reply(e) }
+}
+
+func (s *Server) postChecksReplies(w http.ResponseWriter, r *Request) error {
+	f := readFields(r)
+	session, at := f.session(f.needed("session_id")), Site{Project: cmp.Or(f.path("project"), f.path("cwd"))}
+	if f.err != nil {
+		return f.err
+	}
+	return JSON(w, http.StatusOK, map[string]bool{"checks_replies": s.Guard(r.Caller, at).ChecksReplies(session)})
 }
 
 func postScan(w http.ResponseWriter, r *Request) error {

@@ -35,6 +35,8 @@ type Site struct {
 	Host    string
 	// CannotAsk and Resends are as in remit.Options.
 	CannotAsk, Resends bool
+	// probe says that `remit doctor` is asking, which leaves no record.
+	probe bool
 }
 
 // Stand-ins for the folders of a client that names none.
@@ -52,14 +54,17 @@ type Guard struct {
 }
 
 // Guard gives the engine for a caller with an agent's key.
-func (s *Server) Guard(c *Caller, at Site) *Guard { return s.open(s.options(c, at)) }
-
-func (s *Server) open(opts remit.Options) *Guard { return &Guard{remit.Open(opts), s, opts.Agent} }
+func (s *Server) Guard(c *Caller, at Site) *Guard {
+	return &Guard{remit.Open(s.options(c, at)), s, c.Agent}
+}
 
 func (s *Server) options(c *Caller, at Site) remit.Options {
 	opts := remit.Options{
 		Dir: cmp.Or(at.Project, unknownProject), Home: s.Home, Agent: c.Agent, Host: at.Host,
 		CannotAsk: at.CannotAsk, Resends: at.Resends, Store: s.Store, Getenv: s.Getenv, LoadAgent: s.Policy.Agent,
+	}
+	if at.probe {
+		opts.Store = &journal.Memory{}
 	}
 	if c.Local {
 		return opts

@@ -75,9 +75,12 @@ func Send(w http.ResponseWriter, status int, data []byte) {
 	_, _ = w.Write(data) // a client that has gone cannot be told
 }
 
+func errorObject(e *Error) map[string]string {
+	return map[string]string{"code": strings.ReplaceAll(strings.ToLower(http.StatusText(e.Status)), " ", "_"), "message": e.Message}
+}
+
 func refuseJSON(w http.ResponseWriter, _ *Request, e *Error) {
-	code := strings.ReplaceAll(strings.ToLower(http.StatusText(e.Status)), " ", "_")
-	_ = JSON(w, e.Status, map[string]any{"error": map[string]string{"code": code, "message": e.Message}})
+	Send(w, e.Status, append(strictjson.Append(nil, map[string]any{"error": errorObject(e)}), '\n'))
 }
 
 // recorder notes the status of an answer.

@@ -44,6 +44,11 @@ var added = [...]host.Marks{
 	{Open: "<local-command-stdout", Close: "</local-command-stdout>"},
 }
 
+// Prompts parts what an author wrote from what Claude Code added.
+func Prompts(text string, author remit.Author) []remit.Prompt {
+	return host.Prompts(text, author, added[:]...)
+}
+
 // Read implements host.Adapter.
 func (Adapter) Read(name string, in host.Payload, m host.Machine) (host.Event, error) {
 	e, err := host.ReadCommon(name, in, kind)
@@ -54,7 +59,7 @@ func (Adapter) Read(name string, in host.Payload, m host.Machine) (host.Event, e
 	}
 	switch e.Kind {
 	case host.Prompt:
-		e.Prompts = host.Prompts(in.Str("prompt"), host.AuthorIf(in.Str("agent_id")), added[:]...)
+		e.Prompts = Prompts(in.Str("prompt"), host.AuthorIf(in.Str("agent_id")))
 		if len(e.Prompts) > 0 && e.Prompts[0].Author == remit.User {
 			e.Attached = mentioned(m, e.Prompts[0].Text, e.Dir)
 		}

@@ -1,0 +1,197 @@
+package gateway
+
+import (
+	"cmp"
+	"maps"
+	"strings"
+	"time"
+
+	"remit/internal/strictjson"
+)
+
+// chat is OpenAI's Chat Completions.
+type chat struct{}
+
+func (chat) history(request object) (items []item, err error) {
+	if len(list(request, "messages")) == 0 {
+		return nil, badRequest(`"messages" must be a list with at least one message`)
+	}
+	for i, m := range list(request, "messages") {
+		content, at := obj(m)["content"], pointer("/messages", i)+"/content"
+		switch str(m, "role") {
+		case "system", "developer":
+		case "user":
+			items = append(items, item{kind: said, texts: texts(content, at)})
+		case "assistant":
+			items = append(items, item{kind: answered})
+			for _, c := range chatCalls(obj(m)) {
+				items = append(items, item{kind: called, call: c.Call})
+			}
+		case "tool":
+			items = append(items, result(str(m, "tool_call_id"), content, at, "text"))
+		case "function":
+			items = append(items, result(str(m, "name"), content, at, "text"))
+		default:
+			return nil, badRequest("message %d has no role that Chat Completions knows", i)
+		}
+	}
+	return items, nil
+}
+
+// chatCalls gives a message's calls, with one in the older form last.
+func chatCalls(message object) (calls []call) {
+	for _, c := range list(message, "tool_calls") {
+		if custom := obj(c, "custom"); custom != nil {
+			calls = append(calls, readCall(str(c, "id"), str(custom, "name"), freeForm(str(custom, "input"))))
+		} else {
+			calls = append(calls, readCall(str(c, "id"), str(c, "function", "name"), obj(c, "function")["arguments"]))
+		}
+	}
+	if f := obj(message, "function_call"); f != nil {
+		calls = append(calls, readCall(str(f, "name"), str(f, "name"), f["arguments"]))
+	}
+	return calls
+}
+
+// instruct extends the first system message, since some models take only one.
+func (chat) instruct(request object, text string) edit {
+	first := obj(list(request, "messages")[0])
+	if role := str(first, "role"); role == "system" || role == "developer" {
+		return appendText(first["content"], "/messages/0/content", "text", text)
+	}
+	return edit{"add", "/messages/0", object{"role": "system", "content": text}}
+}
+
+func (chat) turns(answer object) (turns []turn) {
+	for _, v := range list(answer, "choices") {
+		choice, message := obj(v), obj(v, "message")
+		if message == nil {
+			return nil
+		}
+		rest := with(message, "tool_calls", nil, "function_call", nil, "name", nil)
+		if _, ok := message["content"].(string); ok {
+			delete(rest, "content")
+		}
+		turns = append(turns, turn{
+			text: str(message, "content"), rest: prose(rest, choice["text"]), calls: chatCalls(message),
+			mend: func(m mend) { mendChoice(choice, m) },
+		})
+	}
+	return turns
+}
+
+func mendChoice(choice object, m mend) {
+	old := obj(choice, "message")
+	message := with(old, "tool_calls", nil, "function_call", nil)
+	if m.wipe {
+		message = object{"role": "assistant", "refusal": nil}
+		maps.DeleteFunc(choice, func(key string, _ any) bool { return key != "index" && key != "finish_reason" })
+	}
+	delete(message, "tool_calls")
+	delete(message, "function_call")
+	for i, dropped := range m.drop {
+		if all := list(old, "tool_calls"); !dropped && i < len(all) {
+			message["tool_calls"] = append(list(message, "tool_calls"), all[i])
+		} else if !dropped {
+			message["function_call"] = old["function_call"]
+		}
+	}
+	message["content"] = paragraphs(str(message, "content"), m.add)
+	choice["message"], choice["logprobs"] = message, nil
+	if !m.keepsCalls() {
+		choice["finish_reason"] = "stop"
+	}
+}
+
+func (chat) blank(request object) object {
+	return object{
+		"id": newID("chatcmpl-"), "object": "chat.completion", "created": time.Now().Unix(), "model": request["model"],
+		"choices": []any{object{"index": 0, "message": object{}}},
+		"usage":   object{"prompt_tokens": 0, "completion_tokens": 0, "total_tokens": 0},
+	}
+}
+
+type chatStream struct {
+	head  object
+	body  object // only the choices
+	ended bool
+	// echoed says that the upstream sent whole messages beside its deltas.
+	echoed bool
+}
+
+func (chat) assembler() assembler { return &chatStream{head: object{}, body: object{}} }
+
+func (s *chatStream) add(e event) (waits bool) {
+	if e.data == nil {
+		s.ended = true
+		return true
+	}
+	for key, v := range e.data {
+		if v != nil && v != "" && key != "choices" {
+			s.head[key] = v
+		}
+	}
+	for _, choice := range list(e.data, "choices") {
+		delta := obj(choice, "delta")
+		part := object{"index": cmp.Or(strictjson.Get[strictjson.Number](choice, "index"), "0"), "message": with(delta)}
+		if obj(choice, "message") != nil || str(choice, "text") != "" {
+			s.echoed, waits = true, true
+		}
+		if finish := str(choice, "finish_reason"); finish != "" {
+			part["finish_reason"], waits = finish, true
+		}
+		accrue(s.body, object{"choices": []any{part}})
+		waits = waits || len(list(delta, "tool_calls")) > 0 || delta["function_call"] != nil
+	}
+	return waits
+}
+
+func (s *chatStream) whole() (object, bool) {
+	choices := list(settle(s.body), "choices")
+	for _, choice := range choices {
+		if str(choice, "finish_reason") == "" && !s.ended {
+			return nil, false
+		}
+	}
+	return with(s.head, "choices", choices), !s.echoed
+}
+
+func (chat) render(answer object, sent []event) (events []event) {
+	before := chat{}.assembler().(*chatStream)
+	for _, e := range sent {
+		before.add(e)
+	}
+	head := with(answer, "object", "chat.completion.chunk")
+	delete(head, "usage")
+	chunk := func(index, delta, finish any) {
+		events = append(events, event{data: with(head, "choices", []any{object{"index": index, "delta": delta, "finish_reason": finish}})})
+	}
+	for _, choice := range list(answer, "choices") {
+		index, delta := obj(choice)["index"], with(obj(choice, "message"))
+		for _, old := range list(settle(before.body), "choices") {
+			if obj(old)["index"] != index {
+				continue
+			}
+			for key, had := range obj(old, "message") {
+				if text, ok := had.(string); ok && !label(key) {
+					delta[key] = strings.TrimPrefix(str(delta, key), text)
+				} else if had != nil && key != "tool_calls" {
+					delete(delta, key)
+				}
+			}
+		}
+		for i, c := range list(delta, "tool_calls") {
+			obj(c)["index"] = i
+		}
+		chunk(index, delta, nil)
+		chunk(index, object{}, cmp.Or(str(choice, "finish_reason"), "stop"))
+	}
+	events[len(events)-1].data["usage"] = answer["usage"]
+	return append(events, event{})
+}
+
+func (chat) failure(r *refusal) event {
+	return event{data: object{"error": object{"message": r.Message, "type": r.kind(), "param": nil, "code": cmp.Or(r.code, r.kind())}}}
+}
+
+func (chat) ping() string { return ": keep-alive\n\n" }
