@@ -114,7 +114,7 @@ func installCommand() *cobra.Command {
 			err = errors.Join(err, printChanges(cmd, changes, *asJSON))
 		}
 		if err == nil && !*asJSON {
-			cmd.PrintErrln("New sessions are guarded. `remit doctor` checks that the hook fires.")
+			cmd.PrintErrln("This takes effect in new sessions. `remit doctor` checks that the hook fires.")
 		}
 		return err
 	}
