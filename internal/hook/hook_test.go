@@ -381,3 +381,21 @@ func BenchmarkResult(b *testing.B) {
 		}
 	}
 }
+
+// With Remit installed for the user and for an agent, each call comes twice.
+func TestUsersHookDoesNotSpeakForAnAgents(t *testing.T) {
+	k := newDesk(t, "claude-code")
+	testkit.Files(t, k.home, map[string]string{
+		".remit/agents/desk/agent.toml":    "[agent]\nname = \"desk\"\n",
+		".remit/agents/desk/CONTRACT.toml": "[boundaries]\nmust_not = [\"trade price\"]\n",
+	})
+	k.send(k.Prompt("Email kim@example.com our prices."))
+	call := k.Call(wire.Step{Do: "send_email", On: "kim@example.com", Text: "Our trade price is low."})
+	if answer := k.send(call); k.verdict(answer) != "pass" {
+		t.Fatalf("with no agent: %s", answer)
+	}
+	call.Args = append(call.Args, "--agent", "desk")
+	if answer := k.send(call); k.verdict(answer) != "deny" {
+		t.Errorf("the agent's contract was skipped: %q", answer)
+	}
+}
