@@ -18,6 +18,10 @@ const maxStrip = 40
 func (e *event) onCall(c Call) {
 	e.fail(e.read(c))
 	e.out.Effects = e.effects
+	if e.fault == nil && e.unacknowledged() {
+		e.record.Kind = "repeat"
+		return
+	}
 	twin, passed, sameAgent := e.twin()
 	if twin && passed && e.fault == nil {
 		if e.pair(); !sameAgent {
@@ -48,6 +52,7 @@ func (e *event) onCall(c Call) {
 		return
 	}
 	e.count(worst)
+	e.notePassed()
 	e.rememberRefusals(each)
 	if e.out.Verdict != Deny {
 		ticket.Spend(e.cfg, e.ticketStep())

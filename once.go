@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"remit/internal/check"
+	"remit/internal/disk"
 )
 
 // digest names a list of texts, in n hex digits.
@@ -90,6 +91,52 @@ func (e *event) pair() {
 	i := e.twinIndex()
 	e.session.Recent = slices.Delete(e.session.Recent, i, i+1)
 	e.record.Kind = "repeat"
+}
+
+// A replica can die between recording a call and answering it. The client then
+// sends the call again, by when a busy session has forgotten its mark, and it
+// must not spend a quota twice. So a server also logs the calls that passed.
+const (
+	passedLog = "passed"
+	// passedWindow is how much of the log's end is searched: some hundreds of calls.
+	passedWindow = 12 << 10
+)
+
+func (e *event) retryMark() string {
+	if e.disk != disk.None || e.call.ID == "" || len(e.cfg.Policy.Quotas) == 0 {
+		return ""
+	}
+	what, id := e.sighting()
+	return what + id
+}
+
+func (e *event) notePassed() {
+	if mark := e.retryMark(); mark != "" && e.out.Verdict == Pass {
+		e.session.Append(passedLog, fmt.Appendf(nil, "%s%x\n", mark, e.now.Unix()))
+	}
+}
+
+// unacknowledged reports whether the call passed a moment ago. Like a twin, it
+// gets one more pass and no third.
+func (e *event) unacknowledged() bool {
+	mark := e.retryMark()
+	if mark == "" {
+		return false
+	}
+	size := e.session.Len(passedLog)
+	tail := e.session.Read(passedLog, max(size-passedWindow, 0), size)
+	at := bytes.LastIndex(tail, []byte(mark))
+	if at < 0 {
+		return false
+	}
+	stamp, _, _ := bytes.Cut(tail[at+len(mark):], []byte("\n"))
+	if passed, _ := strconv.ParseInt(string(stamp), 16, 64); e.now.Unix()-passed > twinSeconds {
+		return false
+	}
+	if e.session.Append(passedLog, []byte(mark+"0\n")); e.twinIndex() >= 0 {
+		e.pair()
+	}
+	return true
 }
 
 const seenLog = "seen"

@@ -3,6 +3,7 @@ package gateway
 import (
 	"cmp"
 	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -153,6 +154,7 @@ func (s *chatStream) whole() (object, bool) {
 			return nil, false
 		}
 	}
+	slices.SortStableFunc(choices, func(a, b any) int { return cmp.Compare(strictjson.Int(a, "index"), strictjson.Int(b, "index")) })
 	return with(s.head, "choices", choices), !s.echoed
 }
 
@@ -173,7 +175,7 @@ func (chat) render(answer object, sent []event) (events []event) {
 				continue
 			}
 			for key, had := range obj(old, "message") {
-				if text, ok := had.(string); ok && !label(key) {
+				if text, ok := had.(string); ok && key != "role" {
 					delta[key] = strings.TrimPrefix(str(delta, key), text)
 				} else if had != nil && key != "tool_calls" {
 					delete(delta, key)

@@ -22,7 +22,7 @@ type talk struct {
 // say adds messages, and gives the answer's text, or "call" after answering that.
 func (c *talk) say(result string, more ...any) string {
 	c.history = append(c.history, more...)
-	a := c.Do("POST chat/completions", request(false, c.history...), c.headers...)
+	a := c.Do("POST chat/completions", encode(object{"messages": c.history, "tools": []any{object{}}}), c.headers...)
 	if c.session = a.Header.Get(SessionHeader); a.Status != 200 {
 		return a.Body
 	}

@@ -30,7 +30,7 @@ type object = map[string]any
 
 var files = map[string]string{
 	"agents/shop/CONTRACT.toml": "[boundaries]\nmust_not = [\"launch code\"]\n", "agents/bank/agent.toml": "",
-	"remit.json": `{"policy": {"tools": {"deny": ["wipe_*"]}}}`,
+	"remit.json": `{"policy": {"tools": {"deny": ["wipe_*"]}, "quotas": {"get_coupon": 20}}}`,
 }
 
 type world struct {
@@ -153,6 +153,19 @@ func TestApproveAndClear(t *testing.T) {
 	want(t, w.shop.Call("s", "Bash", object{"command": "rm -rf ~"}), 200, `"verdict":"deny"`)
 	want(t, w.admin.Do("POST /v1/sessions/shop:s/clear", `{"reason":"read it"}`), 200, `"previous":3`)
 	want(t, w.shop.Do("GET /v1/sessions/s/audit", ""), 200, "cleared by key ")
+}
+
+func TestARetriedCallSpendsItsQuotaOnce(t *testing.T) {
+	w := start(t, server.Options{})
+	coupon := func(id int) string {
+		return w.shop.Do("POST /v1/call", fmt.Sprintf(`{"session_id":"s","call_id":"%d","tool":"get_coupon"}`, id)).Str("verdict")
+	}
+	for id := range 20 {
+		coupon(id)
+	}
+	if got := strings.Join([]string{coupon(0), coupon(0), coupon(19), coupon(19), coupon(20)}, " "); got != "pass deny pass deny deny" {
+		t.Errorf("got %s", got)
+	}
 }
 
 func TestRevokedKey(t *testing.T) {

@@ -100,6 +100,8 @@ func (a *answer) responses(s Step) {
 		switch item["type"] {
 		case "message":
 			a.event("response.output_item.added", object{"output_index": i, "item": with(item, "content", []any{})})
+			a.event("response.content_part.added", object{"item_id": item["id"], "output_index": i, "content_index": 0,
+				"part": object{"type": "output_text", "text": "", "annotations": []any{}}})
 			s.lines(func(line string, _ bool) { delta("response.output_text.delta", line) })
 		case "function_call":
 			a.event("response.output_item.added", object{"output_index": i, "item": with(item, "arguments", "")})
@@ -131,9 +133,10 @@ func (a *answer) chat(s Step) {
 		a.whole(with(choice("message", message, finish), "usage", usage))
 		return
 	}
-	s.lines(func(line string, _ bool) { a.data(choice("delta", object{"role": "assistant", "content": line}, nil)) })
+	a.data(choice("delta", object{"role": "assistant"}, nil))
+	s.lines(func(line string, _ bool) { a.data(choice("delta", object{"content": line}, nil)) })
 	if calls != nil {
-		a.data(choice("delta", object{"role": "assistant", "tool_calls": calls}, nil))
+		a.data(choice("delta", object{"tool_calls": calls}, nil))
 	}
 	a.data(with(choice("delta", object{}, finish), "usage", usage))
 	a.send("data: [DONE]")
