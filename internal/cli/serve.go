@@ -60,7 +60,7 @@ func serveCommand() *cobra.Command {
 	flags.IntVar(&f.limits.InFlight, "max-requests", server.DefaultInFlight, "the most requests in hand at once")
 	flags.IntVar(&f.limits.Rate, "rate", server.DefaultRate, "the most requests a second from one key")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return f.run(cmd) }
-	return cmd
+	return withStdio(cmd, f.database)
 }
 
 func (f *serveFlags) run(cmd *cobra.Command) error {

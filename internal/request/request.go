@@ -62,3 +62,16 @@ func (r Request) Check(g Guard) remit.Decision {
 	}
 	return g.Call(r.Call)
 }
+
+// Author reads who wrote a prompt. No name at all means the user.
+func Author(name string) (remit.Author, error) {
+	switch name {
+	case "", "user":
+		return remit.User, nil
+	case "stranger":
+		return remit.Stranger, nil
+	case "machine":
+		return remit.Machine, nil
+	}
+	return remit.Stranger, errors.New(`"author" must be user, stranger or machine`)
+}

@@ -92,16 +92,11 @@ func onStart(f *fields, session string) func(*Guard) remit.Decision {
 }
 
 func onPrompt(f *fields, session string) func(*Guard) remit.Decision {
-	e := remit.Prompt{Session: session, Text: f.needed("text")}
-	switch f.text("author") {
-	case "", "user":
-	case "stranger":
-		e.Author = remit.Stranger
-	case "machine":
-		e.Author = remit.Machine
-	default:
-		f.fail(`"author" must be user, stranger or machine`)
+	author, err := request.Author(f.text("author"))
+	if err != nil {
+		f.fail("%v", err)
 	}
+	e := remit.Prompt{Session: session, Text: f.needed("text"), Author: author}
 	return func(g *Guard) remit.Decision { return g.Prompt(e) }
 }
 
