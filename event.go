@@ -49,7 +49,6 @@ type event struct {
 	siftState
 	leakState
 	contractState
-	integrityState
 }
 
 // run handles an event, again after each piece of slow work.
