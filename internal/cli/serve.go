@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -105,6 +106,8 @@ func (f *serveFlags) serve(cmd *cobra.Command, store journal.Store, listener net
 
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
+	context.AfterFunc(ctx, stop)  // so that a second signal ends it at once
+	signal.Ignore(syscall.SIGHUP) // which asks other servers to reload; this one does so unasked
 	log.Info("listening", "url", address, "home", home)
 	return s.Serve(ctx, listener, secure)
 }

@@ -70,11 +70,21 @@ func (chat) turns(answer object) (turns []turn) {
 			return nil
 		}
 		rest := with(message, "tool_calls", nil, "function_call", nil, "name", nil)
-		if _, ok := message["content"].(string); ok {
-			delete(rest, "content")
+		// Content may be a list of parts, which a stream can cut anywhere.
+		var shown, thought strings.Builder
+		for _, t := range texts(message["content"], "") {
+			shown.WriteString(t.value)
+		}
+		if parts, ok := message["content"].([]any); ok {
+			for _, part := range parts {
+				eachProse(with(obj(part), "text", nil), func(text string) { thought.WriteString(text) })
+			}
+		}
+		if obj(message, "content") == nil {
+			rest["content"] = thought.String()
 		}
 		turns = append(turns, turn{
-			text: str(message, "content"), rest: prose(rest, choice["text"]), calls: chatCalls(message),
+			text: shown.String(), rest: prose(rest, choice["text"]), calls: chatCalls(message),
 			mend: func(m mend) { mendChoice(choice, m) },
 		})
 	}
@@ -97,7 +107,11 @@ func mendChoice(choice object, m mend) {
 			message["function_call"] = old["function_call"]
 		}
 	}
-	message["content"] = paragraphs(str(message, "content"), m.add)
+	if parts, ok := message["content"].([]any); ok {
+		message["content"] = append(parts, object{"type": "text", "text": m.add})
+	} else {
+		message["content"] = paragraphs(str(message, "content"), m.add)
+	}
 	choice["message"], choice["logprobs"] = message, nil
 	if !m.keepsCalls() {
 		choice["finish_reason"] = "stop"

@@ -180,8 +180,7 @@ func (x *exchange) readWhole(body io.Reader) error {
 
 // readStream passes events on until one has to wait, and holds all from there.
 func (x *exchange) readStream(body io.Reader) error {
-	var sent []event
-	var waiting []byte
+	var sent, waiting []byte
 	var failed error
 	parts, waits := x.dialect.assembler(), x.held
 	err := readEvents(body, func(e event) error {
@@ -195,8 +194,9 @@ func (x *exchange) readStream(body io.Reader) error {
 			waiting = e.appendTo(waiting)
 			return nil
 		}
-		sent = append(sent, e)
-		return x.out.send(e)
+		from := len(sent)
+		sent = e.appendTo(sent)
+		return x.out.write(sent[from:])
 	})
 	answer, faithful := parts.whole()
 	switch {
@@ -223,8 +223,8 @@ func (x *exchange) streamError(e event) error {
 }
 
 // finish judges an answer. Raw and waiting are the upstream's own bytes, whole or
-// as events, which are sent if nothing changes.
-func (x *exchange) finish(answer object, raw []byte, sent []event, waiting []byte) error {
+// as events, which go out if nothing changes. Sent is what has gone already.
+func (x *exchange) finish(answer object, raw, sent, waiting []byte) error {
 	turns := x.dialect.turns(answer)
 	if turns == nil || answer["error"] != nil {
 		return x.broke(x.r, errNoAnswer)
@@ -238,7 +238,7 @@ func (x *exchange) finish(answer object, raw []byte, sent []event, waiting []byt
 	return x.deliver(answer, raw, sent, waiting)
 }
 
-func (x *exchange) deliver(answer object, raw []byte, sent []event, waiting []byte) error {
+func (x *exchange) deliver(answer object, raw, sent, waiting []byte) error {
 	if err := x.remember(answer); err != nil {
 		return err
 	}
@@ -249,7 +249,9 @@ func (x *exchange) deliver(answer object, raw []byte, sent []event, waiting []by
 	case x.out == nil:
 		server.Send(x.w, http.StatusOK, raw)
 	case waiting == nil:
-		return x.out.send(x.dialect.render(answer, sent)...)
+		var gone []event // they parsed once already
+		_ = readEvents(bytes.NewReader(sent), func(e event) error { gone = append(gone, e); return nil })
+		return x.out.send(x.dialect.render(answer, gone)...)
 	default:
 		return x.out.write(waiting)
 	}

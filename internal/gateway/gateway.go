@@ -22,7 +22,7 @@ import (
 )
 
 // MaxAnswer is the size in bytes of the largest answer, as it is on the wire.
-const MaxAnswer = 32 << 20
+const MaxAnswer = 64 << 20
 
 // The default times.
 const (

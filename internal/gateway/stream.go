@@ -157,6 +157,10 @@ func accrue(into, delta object) {
 				into[key] = nil
 			}
 		case string:
+			if parts, ok := into[key].([]any); ok { // content that began as parts goes on as text
+				into[key] = append(parts, object{"type": "text", "text": v})
+				continue
+			}
 			b, ok := into[key].(*strings.Builder)
 			if !ok {
 				b = &strings.Builder{}
@@ -172,6 +176,9 @@ func accrue(into, delta object) {
 			}
 			accrue(obj(into, key), v)
 		case []any:
+			if b, ok := into[key].(*strings.Builder); ok && b.Len() > 0 { // and the other way round
+				into[key] = []any{object{"type": "text", "text": b.String()}}
+			}
 			into[key] = accrueList(list(into, key), v)
 		default:
 			into[key] = v

@@ -143,8 +143,8 @@ func (s *Set) loadUnit(name string, old *unit) *unit {
 		u.files[file] = s.read(file)
 		changed = changed || !same(u.files[file], old.files[file])
 		// Some editors empty a file before they fill it, and that must not lift every rule.
-		if old != nil && len(old.files[file]) > 0 && len(bytes.TrimSpace(u.files[file])) == 0 && path.Base(file) == contract.FileName {
-			u.fault = fmt.Errorf("%s is empty or gone; to lift every rule, leave only its [boundaries] line", s.path(file))
+		if old != nil && len(old.files[file]) > 0 && len(bytes.TrimSpace(u.files[file])) == 0 && path.Ext(file) == ".toml" {
+			u.fault = fmt.Errorf("%s is empty or gone; to lift all that it says, leave a comment in it", s.path(file))
 		}
 	}
 	switch {

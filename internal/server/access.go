@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -42,6 +43,8 @@ type Caller struct {
 	Everywhere Role
 	// Bindings gives a role, Viewer or Owner, for single agents.
 	Bindings map[string]Role
+
+	inFlight *atomic.Int64 // a key's requests
 }
 
 // May reports whether the caller has a person's role, or a higher one, for an agent.
@@ -125,6 +128,9 @@ func (s *Server) key(token, from string) (*heldKey, error) {
 	ring.mu.Lock()
 	held := ring.held[hash]
 	fresh := held != nil && time.Since(held.checked) < keyLife
+	if held != nil && !fresh {
+		held.checked = time.Now() // so that only one request waits for a store that hangs
+	}
 	ring.mu.Unlock()
 	if fresh {
 		return held, nil
@@ -143,9 +149,12 @@ func (s *Server) key(token, from string) (*heldKey, error) {
 		delete(ring.held, hash)
 		return nil, errBadKey
 	case err != nil && (held == nil || held.caller.Agent == ""):
+		delete(ring.held, hash)
 		return nil, err
+	case held == nil && ring.held[hash] != nil:
+		return ring.held[hash], nil
 	case held == nil:
-		held = &heldKey{caller: callerOf(k), rate: rate.NewLimiter(rate.Limit(s.Limits.Rate), s.Limits.Rate)}
+		held = &heldKey{checked: time.Now(), caller: callerOf(k), rate: rate.NewLimiter(rate.Limit(s.Limits.Rate), s.Limits.Rate)}
 		if ring.held == nil {
 			ring.held = map[string]*heldKey{}
 		}
@@ -153,12 +162,11 @@ func (s *Server) key(token, from string) (*heldKey, error) {
 	}
 	// With the store down, an agent that was known still gets decisions. They all
 	// fail closed, which an HTTP error does not in every client.
-	held.checked = time.Now()
 	return held, nil
 }
 
 func callerOf(k apikey.Key) *Caller {
-	c := &Caller{Name: strings.TrimSpace("key " + k.ID + " " + k.Label), Agent: k.Agent, Local: k.Local}
+	c := &Caller{Name: strings.TrimSpace("key " + k.ID + " " + k.Label), Agent: k.Agent, Local: k.Local, inFlight: new(atomic.Int64)}
 	switch k.Role {
 	case apikey.Viewer:
 		c.Everywhere = Viewer

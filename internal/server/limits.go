@@ -41,8 +41,11 @@ const (
 	maxPublicBody  = 16 << 10
 	// heldBodies is how many bodies of the largest size may be in memory at once.
 	heldBodies = 8
-	headerTime = 5 * time.Second
-	idleTime   = 2 * time.Minute
+	// A JSON value costs far more to hold than to send, so those are counted too.
+	maxValues, valueSize = 250_000, 128
+	maxAnonymous         = 128
+	headerTime           = 5 * time.Second
+	idleTime             = 2 * time.Minute
 	// WriteTime is how long a client may take to read an answer, or one part of a stream.
 	WriteTime = 30 * time.Second
 
@@ -58,7 +61,7 @@ func (l *Limits) fill() {
 
 // load is what the server has in hand.
 type load struct {
-	requests, bytes atomic.Int64
+	requests, anonymous, bytes atomic.Int64
 	// wrongKeys is a fixed table, so that a flood from many addresses costs no memory.
 	wrongKeys [1024]struct {
 		once  sync.Once
@@ -75,8 +78,47 @@ func (l *load) guesses(from string) *rate.Limiter {
 
 var errBusy = Errorf(http.StatusTooManyRequests, "the server has too much in hand; try again in a moment")
 
-// readBody fills r.Data. Memory is taken as bytes arrive, not as they are
-// promised, and the frame gives back cap(r.Data) when the request ends.
+// enter counts a request as in hand until leave is called, even if it is refused.
+// Those with no caller are counted apart, and one key cannot have every place, so
+// that a flood shuts out only its sender.
+func (s *Server) enter(c *Caller) (leave func(), err error) {
+	all, most, own := &s.load.requests, int64(s.Limits.InFlight), new(atomic.Int64)
+	if c == nil {
+		all, most = &s.load.anonymous, maxAnonymous
+	} else if c.inFlight != nil {
+		own = c.inFlight
+	}
+	if total, mine := all.Add(1), own.Add(1); total > most || mine > most-most/4 {
+		err = errBusy
+	}
+	return func() { all.Add(-1); own.Add(-1) }, err
+}
+
+func (s *Server) charge(r *Request, size int) error {
+	r.charged += int64(size)
+	if s.load.bytes.Add(int64(size)) > heldBodies*int64(max(s.Limits.Body, DefaultBody)) {
+		return errBusy
+	}
+	return nil
+}
+
+// countValues gives about how many values a JSON text holds, without holding them.
+func countValues(data []byte) (n int) {
+	quoted := false
+	for i := 0; i < len(data); i++ {
+		switch c := data[i]; {
+		case c == '\\':
+			i++
+		case c == '"':
+			quoted = !quoted
+		case !quoted && (c == ',' || c == '[' || c == '{'):
+			n++
+		}
+	}
+	return n
+}
+
+// readBody fills r.Data. Memory is taken as bytes arrive, not as they are promised.
 func (s *Server) readBody(r *Request, limit int) error {
 	tooLarge := func() error {
 		return Errorf(http.StatusRequestEntityTooLarge, "the request is larger than the limit of %s", textfile.Size(limit))
@@ -96,8 +138,8 @@ func (s *Server) readBody(r *Request, limit int) error {
 	for {
 		if before := cap(r.Data); len(r.Data) == before {
 			r.Data = slices.Grow(r.Data, min(max(before, 64<<10), most-before))
-			if s.load.bytes.Add(int64(cap(r.Data)-before)) > heldBodies*int64(max(s.Limits.Body, DefaultBody)) {
-				return errBusy
+			if err := s.charge(r, cap(r.Data)-before); err != nil {
+				return err
 			}
 		}
 		n, err := r.Body.Read(r.Data[len(r.Data):cap(r.Data)])
@@ -105,8 +147,12 @@ func (s *Server) readBody(r *Request, limit int) error {
 		case len(r.Data) > limit:
 			return tooLarge()
 		case err == io.EOF:
+			values := countValues(r.Data)
+			if values > maxValues {
+				return Errorf(http.StatusRequestEntityTooLarge, "the request has more than the limit of %d JSON values", maxValues)
+			}
 			r.Body = io.NopCloser(bytes.NewReader(r.Data))
-			return nil
+			return s.charge(r, values*valueSize)
 		case errors.Is(err, os.ErrDeadlineExceeded):
 			return Errorf(http.StatusRequestTimeout, "the request did not arrive within %s", s.Limits.BodyTime)
 		case err != nil:

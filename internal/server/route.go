@@ -34,6 +34,8 @@ type Request struct {
 	Caller *Caller
 	// Data is the body, which can also still be read from Body.
 	Data []byte
+	// charged is the memory that the body is counted as.
+	charged int64
 }
 
 // Object reads the body as a JSON object.
@@ -126,17 +128,12 @@ func (s *Server) frame(route Route) http.Handler {
 }
 
 func (s *Server) handle(route Route, w http.ResponseWriter, r *Request) (err error) {
-	inFlight := s.load.requests.Add(1)
 	defer func() {
-		s.load.requests.Add(-1)
 		if p := recover(); p != nil {
 			s.Log.Error("panic", "route", route.Pattern, "value", fmt.Sprint(p), "stack", string(debug.Stack()))
 			err = Errorf(http.StatusInternalServerError, "a fault in Remit itself; the server's log has the details")
 		}
 	}()
-	if inFlight > int64(s.Limits.InFlight) {
-		return errBusy
-	}
 	if r.Caller, err = s.identify(r.Request); err != nil {
 		return err
 	}
@@ -149,9 +146,13 @@ func (s *Server) handle(route Route, w http.ResponseWriter, r *Request) (err err
 	case !r.Caller.admitted(route.Role):
 		return forbidden(r.Caller, route.Role)
 	}
-	err = s.readBody(r, limit)
-	defer s.load.bytes.Add(-int64(cap(r.Data)))
+	leave, err := s.enter(r.Caller)
+	defer leave()
 	if err != nil {
+		return err
+	}
+	defer func() { s.load.bytes.Add(-r.charged) }()
+	if err := s.readBody(r, limit); err != nil {
 		return err
 	}
 	// Left in place, the deadline for reading would cancel a long answer.

@@ -214,6 +214,12 @@ func TestBadRequests(t *testing.T) {
 	want(t, w.shop.Do("GET /v1/sessions", ""), 200, `"total":0`)
 }
 
+func TestManySmallValues(t *testing.T) {
+	w, many := start(t, server.Options{}), strings.Repeat("0,", 300_000)
+	want(t, w.shop.Do("POST /v1/screen", `{"text":"","more":[`+many+`0]}`), 413, "JSON values")
+	want(t, w.shop.Do("POST /v1/screen", `{"text":"","more":"\"`+many+`"}`), 200, "redacted")
+}
+
 // raw sends the start of a request, and gives the status line of the answer.
 func raw(t *testing.T, c servertest.Client, rest string) string {
 	conn, err := net.Dial("tcp", strings.TrimPrefix(c.URL, "http://"))
@@ -243,7 +249,7 @@ func TestSlowAndEndlessClients(t *testing.T) {
 
 func TestFloods(t *testing.T) {
 	entered, leave := make(chan struct{}), make(chan struct{})
-	w := start(t, server.Options{Limits: server.Limits{Rate: 3, InFlight: 2}}, func(s *server.Server) error {
+	w := start(t, server.Options{Limits: server.Limits{Rate: 5, InFlight: 4}}, func(s *server.Server) error {
 		s.Mount(server.Route{Pattern: "GET /wait", Role: server.Known, Handle: func(http.ResponseWriter, *server.Request) error {
 			entered <- struct{}{}
 			<-leave
@@ -255,11 +261,15 @@ func TestFloods(t *testing.T) {
 	want(t, w.bank.Do("GET /v1/sessions", ""), 200, "sessions")
 
 	var wg sync.WaitGroup
-	for range 2 {
-		wg.Go(func() { w.admin.Do("GET /wait", "") })
+	for _, c := range []servertest.Client{w.admin, w.admin, w.admin, w.viewer} {
+		if c == w.viewer {
+			want(t, w.admin.Do("GET /v1/sessions", ""), 429, "too much in hand")
+		}
+		wg.Go(func() { c.Do("GET /wait", "") })
 		<-entered
 	}
 	want(t, w.bank.Do("GET /v1/sessions", ""), 429, "too much in hand")
+	want(t, w.nobody.Do("GET /healthz", ""), 200, "ok")
 	close(leave)
 	wg.Wait()
 
