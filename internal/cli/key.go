@@ -10,9 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"remit/internal/agent"
 	"remit/internal/apikey"
-	"remit/internal/config"
 	"remit/internal/journal"
 	"remit/internal/pgstore"
 	"remit/internal/term"
@@ -87,12 +85,7 @@ func keyNewCommand(db *database) *cobra.Command {
 			return misuse("give --agent NAME, or --role viewer or admin")
 		case k.Agent != "":
 			k.Role = apikey.Agent
-			home, err := config.Home(os.Getenv)
-			if err == nil {
-				_, err = agent.OpenSettings(home, k.Agent)
-			}
-			// With a database, the agent may live in the replicas' homes and not in this one.
-			if err != nil && (db.url() == "" || !agent.ValidName(k.Agent)) {
+			if err := knownAgent(db, k.Agent); err != nil {
 				return err
 			}
 		}

@@ -54,13 +54,8 @@ func Strict(data []byte, name string) []*Error {
 			entries = []*tomldoc.Value{v}
 		}
 		for _, entry := range entries {
-			switch text := strings.TrimSpace(entry.Text); {
-			case text == "":
-				fault(entry.Line, "an entry of %s is blank; remove it", key)
-			case utf8.RuneCountInString(text) > StrictEntry:
-				fault(entry.Line, "an entry of %s is longer than %d characters", key, StrictEntry)
-			case strings.ContainsFunc(text, isControl):
-				fault(entry.Line, "an entry of %s holds a control character; remove it", key)
+			if cause := EntryFault(entry.Text); cause != "" {
+				fault(entry.Line, "an entry of %s %s", key, cause)
 			}
 		}
 	}
@@ -69,6 +64,29 @@ func Strict(data []byte, name string) []*Error {
 	}
 	slices.SortStableFunc(faults, func(a, b *Error) int { return a.Line - b.Line })
 	return faults
+}
+
+// EntryFault says what the strict check has against one entry, or gives "".
+func EntryFault(entry string) string {
+	switch text := strings.TrimSpace(entry); {
+	case text == "":
+		return "is blank; remove it"
+	case utf8.RuneCountInString(text) > StrictEntry:
+		return fmt.Sprintf("is longer than %d characters", StrictEntry)
+	case strings.ContainsFunc(text, isControl):
+		return "holds a control character; remove it"
+	case !utf8.ValidString(text):
+		return "is not UTF-8"
+	}
+	return ""
+}
+
+// Source gives the text that the contract was read from, if any. It must not be changed.
+func (c *Contract) Source() []byte {
+	if c.doc == nil {
+		return nil
+	}
+	return c.doc.Source
 }
 
 func asError(err error, name string) *Error {

@@ -13,22 +13,23 @@ import (
 	"remit/internal/apikey"
 )
 
-// Role says who may use a route. The last three are also what a person may do
+// Role says who may use a route. The last four are also what a person may do
 // with an agent, each with the rights of the one before.
 type Role uint8
 
 // The roles.
 const (
-	Public Role = iota + 1 // anybody at all: health and sign-in
-	Agent                  // an agent's key, and nothing else
-	Known                  // any key or person; the handler shows only what Caller.Sees
-	Viewer                 // a person, or a key that is not an agent's
-	Owner                  // one who owns some agent; the handler asks Caller.May about which
+	Public   Role = iota + 1 // anybody at all: health and sign-in
+	Agent                    // an agent's key, and nothing else
+	Known                    // any key or person; the handler shows only what Caller.Sees
+	Viewer                   // a person, or a key that is not an agent's
+	Operator                 // a Viewer who also reads a contract's history
+	Owner                    // one who owns some agent; the handler asks Caller.May about which
 	Admin
 )
 
 func (r Role) String() string {
-	return [...]string{"none", "public", "agent", "known", "viewer", "owner", "admin"}[r]
+	return [...]string{"none", "public", "agent", "known", "viewer", "operator", "owner", "admin"}[r]
 }
 
 // Caller is who sent a request.
@@ -41,7 +42,7 @@ type Caller struct {
 	Local bool
 	// Everywhere is the caller's role for all agents, and for sessions with none.
 	Everywhere Role
-	// Bindings gives a role, Viewer or Owner, for single agents.
+	// Bindings gives a role, from Viewer to Owner, for single agents.
 	Bindings map[string]Role
 
 	inFlight *atomic.Int64 // a key's requests
@@ -65,9 +66,9 @@ func (c *Caller) admitted(role Role) bool {
 		return c.Agent != ""
 	case Viewer:
 		return c.Agent == ""
-	case Owner:
+	case Operator, Owner:
 		for agent := range c.Bindings {
-			if c.May(Owner, agent) {
+			if c.May(role, agent) {
 				return true
 			}
 		}
