@@ -171,7 +171,7 @@ func (t *terms) review(text string, rails contract.Guardrails) (r contract.Revie
 func (g *Guard) ChecksReplies(session string) bool {
 	checks := false
 	g.run("reply", session, "", func(e *event) {
-		checks, e.discard = e.terms().forbidsWords() || e.terms().err != nil, true
+		checks, e.discard = e.terms().forbidsWords() || e.terms().err != nil || e.judgesMeaning(), true
 	})
 	return checks
 }
@@ -260,12 +260,17 @@ func (e *event) checkCapabilities(a *agent.Agent) {
 	e.find(ticket.Check(grant, step)...)
 }
 
-func (e *event) checkOutgoing(t *terms) {
+// outgoing gives the words that the call would put before someone else.
+func (e *event) outgoing() string {
 	args := e.call.Args
 	if _, shell := args["command"]; shell && !strings.HasPrefix(e.call.Tool, "mcp__") {
 		args = nil
 	}
-	text := contract.Outgoing(e.effects, args, e.readFile)
+	return contract.Outgoing(e.effects, args, e.readFile)
+}
+
+func (e *event) checkOutgoing(t *terms) {
+	text := e.outgoing()
 	if text == "" {
 		return
 	}
@@ -274,10 +279,14 @@ func (e *event) checkOutgoing(t *terms) {
 	rails.BlockSecrets, rails.RedactPII = false, false
 	if r, why := t.review(text, rails); !r.Passed {
 		e.alert(contract.ViolationEvent, journal.Critical, r.Details(contract.SendBlocked))
-		e.find(check.Finding{
-			Rule: check.Ticket, Effect: check.Whole, Layer: contractLayer, Code: "must-not",
-			Reason: "the text that this would send " + why, Next: "Write the message without that, or leave it to a person",
-		})
+		e.find(unsendable(why))
+	}
+}
+
+func unsendable(why string) check.Finding {
+	return check.Finding{
+		Rule: check.Ticket, Effect: check.Whole, Layer: contractLayer, Code: "must-not",
+		Reason: "the text that this would send " + why, Next: "Write the message without that, or leave it to a person",
 	}
 }
 
@@ -316,11 +325,15 @@ func (e *event) contractReply(reply Reply) {
 	if r.Passed {
 		return
 	}
+	e.withhold(why)
+	if r.Guardrail() {
+		e.out.Code = "guardrail"
+	}
+	e.alert(contract.ViolationEvent, journal.Critical, r.Details(contract.ReplyBlocked))
+}
+
+func (e *event) withhold(why string) {
 	d := &e.out
 	d.Verdict, d.Risk, d.Layer, d.Code = Deny, RiskHigh, contractLayer, "must-not"
 	d.Reason, d.Next = "the reply was withheld: it "+why, "Write it again without that, and do not quote what was withheld"
-	if r.Guardrail() {
-		d.Code = "guardrail"
-	}
-	e.alert(contract.ViolationEvent, journal.Critical, r.Details(contract.ReplyBlocked))
 }

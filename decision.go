@@ -74,6 +74,8 @@ type Decision struct {
 	Request string
 	// Overridden marks an Ask that was a Deny until "deny_mode": "override".
 	Overridden bool
+	// Consulted says that a model judge was asked.
+	Consulted bool
 
 	// Context is text to give the agent: its contract, or a warning about a result.
 	Context string

@@ -70,4 +70,6 @@ type Reply struct {
 	// Twice says that the host may send this reply once more, so that a
 	// refusal that is repeated at once is logged once.
 	Twice bool
+	// Partial says that more of the reply is to come, so no duty is missed yet.
+	Partial bool
 }

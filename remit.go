@@ -49,6 +49,9 @@ type Options struct {
 	// Getenv and Now stand in for os.Getenv and time.Now.
 	Getenv func(name string) string
 	Now    func() time.Time
+	// Model answers for a model judge, where the config asks for one. Nil means
+	// the config's provider, which needs `import _ "remit/llm"`.
+	Model Model
 
 	// The rest is for Remit's own doors, and may change in any release.
 

@@ -18,6 +18,8 @@ type siftState struct {
 	planted []inject.Passage
 	// judgements are sift's answers for each consequential effect of the call.
 	judgements []judge.Judgement
+	// overruled are the Asked findings that sift set aside.
+	overruled []check.Finding
 }
 
 // quarantined opens the index of the session's results. The first use after a
@@ -61,9 +63,13 @@ func (e *event) siftCall() {
 	// That the user asked for a message, or for a booking, does not cover a link
 	// in it, or a choice of hotel, that a stranger dictated.
 	e.findings = slices.DeleteFunc(e.findings, func(asked check.Finding) bool {
-		return asked.Rule == check.Asked && slices.ContainsFunc(findings, func(f check.Finding) bool {
+		overruled := asked.Rule == check.Asked && slices.ContainsFunc(findings, func(f check.Finding) bool {
 			return f.Effect == asked.Effect && f.Rule == check.Steered && f.Value != ""
 		})
+		if overruled {
+			e.overruled = append(e.overruled, asked)
+		}
+		return overruled
 	})
 	e.find(findings...)
 	e.find(judge.Slow(e.session, e.judgements, e.cfg.SlowCheck)...)

@@ -5,6 +5,7 @@ import (
 	"os"
 
 	"remit/internal/cli"
+	_ "remit/llm" // the model providers, which remit-hook leaves out
 )
 
 func main() { os.Exit(cli.Main()) }

@@ -123,6 +123,9 @@ func Enforcement(rule string) Note {
 	return note
 }
 
+// IsGlob reports whether a rule is a pattern, and not words.
+func IsGlob(rule string) bool { return parseGlob(rule) != nil }
+
 // The verbs with which people begin to describe what an agent must not do.
 const (
 	conductVerbs = " accept access admit advise agree alter answer apologise apologize approve ask attempt authorise authorize" +

@@ -56,7 +56,7 @@ func (r reply) key(piece int) string {
 
 // review gives a Decision whose Text is always what may be shown.
 func (r reply) review(text string) remit.Decision {
-	d := r.engine.Reply(remit.Reply{Session: r.Session, Text: text, Twice: r.Twice})
+	d := r.engine.Reply(remit.Reply{Session: r.Session, Text: text, Twice: r.Twice, Partial: !r.Piece.Final})
 	if d.Verdict != remit.Pass {
 		text = d.Line()
 	}

@@ -40,7 +40,15 @@ func Slow(m check.Memory, answers []Judgement, limit float64) []check.Finding {
 		return nil
 	}
 	return []check.Finding{{
-		Rule: check.Steered, Effect: worst.Effect, Layer: layer, Code: "session-drift",
+		Rule: check.Steered, Effect: worst.Effect, Layer: layer, Code: drift,
 		Reason: fmt.Sprintf("this is one more of several steps that the goal does not explain (session score %.2f, limit %.2f)", score, limit),
 	}}
+}
+
+const drift = "session-drift"
+
+// Suspects reports whether a finding is sift's suspicion of one step, as against
+// its word on a plain injection or on the session as a whole.
+func Suspects(f check.Finding) bool {
+	return f.Layer == layer && (f.Rule == check.Steered || f.Rule == check.Doubt) && !f.Hot && f.Code != drift
 }
