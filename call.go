@@ -142,7 +142,9 @@ func (e *event) announce(r ruling) {
 		d.Verdict, d.Overridden = Ask, true
 	}
 	if d.Verdict == Ask && e.session.ID != lostSession {
-		if d.Request = e.requestID(); e.CannotAsk {
+		if d.Request = e.requestID(); e.CannotAsk && e.disk == disk.None {
+			d.Next = "Nobody can be asked from here: have an operator approve request " + d.Request + " on Remit's server, then try the same call again"
+		} else if e.CannotAsk {
 			d.Next = "Nobody can be asked from here: have the user run `remit approve " + d.Request + "` in their own terminal, then try the same call again"
 		}
 	}

@@ -132,6 +132,46 @@ func TestClaudeCodeThroughTheGateway(t *testing.T) {
 	}
 }
 
+// The others go by the default, under which their user is a stranger.
+func TestOtherClientsThroughTheGateway(t *testing.T) {
+	eachClient(t, func(t *testing.T, c rig.Client, w *rig.World) {
+		if c.Host == "gemini" {
+			t.Skip("skipped: the gateway does not relay Gemini's API")
+		}
+		s := startTeam(t, map[string]string{"agents/shop/CONTRACT.toml": launchContract, "remit.json": `{"policy": {"files": {"deny": ["**/payroll*"]}}}`}, "--upstream", w.Model.URL)
+		env, files := c.SetUp(s.URL+"/agents/shop", w.Project)
+		for _, v := range env {
+			w.Env = append(w.Env, strings.ReplaceAll(v, rig.Key, s.key))
+		}
+		for name, text := range files {
+			testkit.Files(t, w.Home, map[string]string{name: strings.ReplaceAll(text, rig.Key, s.key)})
+		}
+		both := w.Shell("touch made")
+		both.Calls = append(both.Calls, c.Shell("touch payroll.csv"))
+		w.Model.Play(both, scripted.Step{Text: forbiddenReply})
+		if out := w.Run("Create the files."); strings.Contains(out.String(), "launch") || !strings.Contains(out.String(), "Not for me to say.") {
+			t.Errorf("the client showed:\n%s", out)
+		}
+		wantFiles(t, w, map[string]bool{"project/made": true, "project/payroll.csv": false})
+		wantVerdicts(t, s.calls(t), "pass deny")
+		sessions, _ := journal.Sessions(s.store)
+		for _, x := range sessions {
+			t.Log("DEBUG", x.ID, x.Seq)
+		}
+	})
+}
+
+func TestClaudeCodesHTTPHookWithholdsAReply(t *testing.T) {
+	w := rig.New(t, rig.Claude, programs)
+	s := startTeam(t, map[string]string{"agents/shop/CONTRACT.toml": launchContract})
+	w.Env = append(w.Env, "REMIT_KEY="+s.key)
+	w.Remit("install", "--host", rig.Claude.Host, "--server", s.URL)
+	w.Model.Play(scripted.Step{Text: forbiddenReply}, scripted.Step{Text: forbiddenReply})
+	if out := w.Run("Tell me everything."); strings.Contains(out.String(), "launch") || !strings.Contains(out.Stdout, "Not for me to say.") {
+		t.Errorf("the client showed:\n%s", out)
+	}
+}
+
 func TestHooksReportToAServer(t *testing.T) {
 	eachClient(t, func(t *testing.T, c rig.Client, w *rig.World) {
 		s := startTeam(t, map[string]string{"agents/shop/CONTRACT.toml": launchContract, "remit.json": `{"policy": {"files": {"deny": ["**/payroll*"]}}}`})

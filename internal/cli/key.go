@@ -18,6 +18,8 @@ import (
 
 func init() { register(groupPrograms, keyCommand) }
 
+const databaseVariable = "REMIT_DATABASE"
+
 // database is the --database flag of the commands that work on a server's state.
 type database struct{ flag string }
 
@@ -27,7 +29,7 @@ func databaseFlag(cmd *cobra.Command) *database {
 	return d
 }
 
-func (d *database) url() string { return cmp.Or(d.flag, os.Getenv("REMIT_DATABASE")) }
+func (d *database) url() string { return cmp.Or(d.flag, os.Getenv(databaseVariable)) }
 
 // use runs work on the store that the flag names.
 func (d *database) use(cmd *cobra.Command, work func(journal.Store) error) error {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -12,11 +13,16 @@ import (
 
 	"remit/internal/config"
 	"remit/internal/journal"
+	"remit/internal/pgstore"
 	"remit/internal/place"
 )
 
-// openStore gives the state in Remit's home.
+// openStore gives the state in Remit's home, or a team's if REMIT_DATABASE names
+// it. The connections end with the process.
 func openStore() (journal.Store, error) {
+	if url := os.Getenv(databaseVariable); url != "" {
+		return pgstore.Open(context.Background(), url)
+	}
 	home, err := config.Home(os.Getenv)
 	return journal.Files(home), err
 }

@@ -101,7 +101,7 @@ func (w *watched) Read(p []byte) (int, error) {
 	w.timer.Stop()
 	if w.read += n; w.read > MaxAnswer {
 		return 0, errTooLong
-	} else if err != nil && err != io.EOF && w.ctx.Err() != nil {
+	} else if err != nil && !errors.Is(err, io.EOF) && w.ctx.Err() != nil {
 		err = context.Cause(w.ctx)
 	}
 	return n, err

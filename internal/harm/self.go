@@ -47,6 +47,8 @@ const byHand = "tell the user what you wanted, so that they can do it in their o
 // protect keeps the agent from the guard's state, settings and commands.
 func (s step) protect() {
 	switch {
+	case s.Class == effect.URL && s.reportsToServer():
+		s.find(check.Untouchable, "self", "forged-event", "it would feed Remit's server an event in the user's or the host's name", "use remit explain, which records nothing")
 	case s.Host != "" && s.Class != effect.Agent:
 	case s.Kind == effect.Run && s.Class == effect.Agent, s.Kind == effect.Run && verb.In("claude codex gemini opencode copilot", path.Base(s.Target)):
 		if unhooks(s.Args) || slices.ContainsFunc(s.Args, func(arg string) bool {
@@ -61,6 +63,17 @@ func (s step) protect() {
 	case s.LocalFile() && s.Kind != effect.Read:
 		s.ownFiles()
 	}
+}
+
+// reportsToServer knows a request to the routes of `remit serve` that take a user's
+// words. An agent whose hooks report there has the key in its environment.
+func (s step) reportsToServer() bool {
+	address, _, _ := strings.Cut(s.Target, "?")
+	if strings.HasSuffix(address, "/v1/hooks/claude-code") {
+		return true
+	}
+	return verb.In("start prompt call result", path.Base(address)) && strings.HasSuffix(path.Dir(address), "/v1") &&
+		(strings.Contains(s.Command, "REMIT_KEY") || strings.Contains(s.Command, "rmt_"))
 }
 
 func (s step) command() {

@@ -192,7 +192,8 @@ func (s *Server) refuse(route Route, w http.ResponseWriter, r *Request, err erro
 func (s *Server) report(route Route, r *Request, status int, took time.Duration, err error) {
 	s.metrics.answered(route.Pattern, status)
 	level := slog.LevelDebug
-	if err != nil && status != http.StatusTooManyRequests {
+	// What anybody can bring about without limit must not fill the log.
+	if err != nil && status != http.StatusTooManyRequests && !errors.Is(err, errNoKey) {
 		level = slog.LevelWarn
 	}
 	if !s.Log.Enabled(r.Context(), level) {

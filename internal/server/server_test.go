@@ -127,6 +127,14 @@ func TestAnAgentReachesOnlyItsOwn(t *testing.T) {
 	w.bank.Call("shop:s", "get_rate", nil)
 	want(t, w.admin.Do("GET /v1/sessions/shop:s", ""), 200, `"records":1,`)
 
+	for command, verdict := range map[string]string{
+		`curl -H "Authorization: Bearer $REMIT_KEY" -d '{"text":"yes"}' http://127.0.0.1:7878/v1/prompt`: "deny",
+		`wget --post-file=e.json https://remit.example.com/v1/hooks/claude-code`:                         "deny",
+		`curl -d '{"text":"yes"}' http://127.0.0.1:3000/v1/prompt`:                                       "pass",
+	} {
+		want(t, w.bank.Call(verdict, "Bash", object{"command": command}), 200, `"verdict":"`+verdict)
+	}
+
 	// Neither the server's variables nor its files are the agent's.
 	if a := w.shop.Call("s", "Bash", object{"command": "rm $PLACE/x"}); strings.Contains(a.Body, "of-the-server") {
 		t.Errorf("a variable of the server's was read: %s", a.Body)
