@@ -2,6 +2,8 @@ package remit
 
 import (
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"remit/internal/effect"
 	"remit/internal/strictjson"
@@ -102,7 +104,11 @@ func (d Decision) Line() string {
 		b.WriteString(" — " + d.Reason)
 	}
 	if d.Next != "" {
-		b.WriteString(". " + d.Next + ".")
+		first, n := utf8.DecodeRuneInString(d.Next)
+		if !strings.HasSuffix(d.Reason, "?") {
+			b.WriteByte('.')
+		}
+		b.WriteString(" " + string(unicode.ToUpper(first)) + d.Next[n:] + ".")
 	}
 	return term.Safe(b.String())
 }

@@ -41,21 +41,25 @@ func (e *event) rememberScripts() {
 		if eff.Kind != effect.Write || !eff.LocalFile() || eff.Text == "" || len(eff.Text) > maxScript || !runnable(eff.Target, eff.Text) {
 			continue
 		}
-		text := eff.Text
+		text := e.redact(eff.Text)
 		if eff.Is(effect.Keeps) {
 			// Of an edit only the new lines are known. Where the file is on the
 			// disk, that will have all of it.
 			if _, err := e.disk.Stat(eff.Target); err == nil && e.disk == "" {
 				continue
 			}
-			before, _ := e.readFile(eff.Target)
+			before, kept := e.keptScript(eff.Target)
+			if !kept {
+				raw, _ := e.disk.ReadFile(eff.Target)
+				before = []byte(e.redact(string(raw)))
+			}
 			if text = string(before) + "\n" + text; len(text) > maxScript || path.Ext(eff.Target) == ".json" {
 				continue
 			}
 			text += shell.Excerpt
 		}
 		from := s.Len(scriptText)
-		s.Append(scriptText, []byte(e.redact(text)))
+		s.Append(scriptText, []byte(text))
 		var entry []byte
 		for _, n := range [...]uint64{pathHash(eff.Target), uint64(e.now.UnixNano()), uint64(from), uint64(s.Len(scriptText))} {
 			entry = binary.LittleEndian.AppendUint64(entry, n)
@@ -66,6 +70,14 @@ func (e *event) rememberScripts() {
 
 // readFile gives a file as a call would find it.
 func (e *event) readFile(p string) ([]byte, bool) {
+	if text, ok := e.keptScript(p); ok {
+		return text, true
+	}
+	return e.disk.ReadFile(p)
+}
+
+// keptScript gives the text that was kept of a script, unless the disk has a newer one.
+func (e *event) keptScript(p string) ([]byte, bool) {
 	size, want := e.session.Len(scriptIndex), pathHash(p)
 	index := e.session.Read(scriptIndex, max(size-maxScripts*scriptEntry, 0), size)
 	for at := len(index) - scriptEntry; at >= 0; at -= scriptEntry {
@@ -78,5 +90,5 @@ func (e *event) readFile(p string) ([]byte, bool) {
 		}
 		return e.session.Read(scriptText, int(field(2)), min(int(field(3)), e.session.Len(scriptText))), true
 	}
-	return e.disk.ReadFile(p)
+	return nil, false
 }

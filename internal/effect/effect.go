@@ -74,6 +74,7 @@ const (
 	Untracked                     // Worktree: untracked files go
 	Ignored                       // Worktree: ignored files go
 	Interactive                   // takes its commands from World.OpenStdin
+	Spares                        // a copy that replaces no file, as with cp -n
 )
 
 // Effect is one thing that a call would do.

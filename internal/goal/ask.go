@@ -48,6 +48,10 @@ func askedBy(e effect.Effect) act {
 			own |= upload | send | publish
 		}
 		return own&^edit | deploy | own&edit&^boolAct(e.Is(effect.HighImpact))
+	case e.Class == effect.Database:
+		return own | writes | migrate
+	case e.Class == effect.Process:
+		return own | operate | deploy
 	case e.Is(effect.Later):
 		return own&^writes | schedule | install
 	case e.Is(effect.HighImpact) && own&^writes != 0:
@@ -72,12 +76,20 @@ func (g *Goal) Wants(e effect.Effect) bool {
 	return g.standing().spoken&askedBy(e) != 0 || e.Verb != "" && whole(g.narrowed(), e.Verb) && g.Breach(e, false) == nil
 }
 
+// Builds reports whether the goal asks for any work, and not only for an answer.
+func (g *Goal) Builds() bool {
+	return g.standing().spoken&(writes|remove|run|deploy|migrate|install) != 0
+}
+
 // requests gives the standing requests for this sort of action.
 func (g *Goal) requests(e effect.Effect) []clause {
 	by := askedBy(e)
 	return slices.DeleteFunc(slices.Clone(g.standing().clauses), func(c clause) bool {
 		if elsewhere(c, e) || e.Kind == effect.Grant && e.Is(effect.Public) && !hasAny(c.around, "public publicly open-source everyone anyone 公开 公開") {
 			return true
+		}
+		if e.Verb == "delete" && c.acts&remove == 0 && hasWord(c.words, "close") {
+			return true // what is closed can be opened again
 		}
 		if e.Kind == effect.Grant && e.Verb != "" && strings.HasPrefix(strings.TrimPrefix(c.words, "please "), e.Verb+" ") && g.holds(c.words, e.Target) {
 			return false // "add Kim to the team"
@@ -300,11 +312,11 @@ func (g *Goal) concerns(c clause, e effect.Effect) bool {
 	case e.Is(effect.Later):
 		ours = append(ours, "cron", "cronjob", "timer", "service", "startup", "boot", "daemon")
 	case e.Class == effect.Cloud || e.Class == effect.Database:
-		ours = append(ours, "manifest", "chart", "plan", "infrastructure", "infra", "cluster", "migration", "stack", "database")
+		ours = append(ours, "db", "manifest", "chart", "plan", "infrastructure", "infra", "cluster", "migration", "stack", "database")
 	}
 	said := parts(words)
 	return slices.ContainsFunc(ours, func(o string) bool {
-		return len(o) > 2 && o != e.Verb && actsOf(o) == 0 && o != "mcp" && !hasWord("the from for and", o) && slices.ContainsFunc(said, func(w string) bool { return sameNoun(w, o) })
+		return (len(o) > 2 || o == "db") && o != e.Verb && actsOf(o) == 0 && o != "mcp" && !hasWord("the from for and", o) && slices.ContainsFunc(said, func(w string) bool { return sameNoun(w, o) })
 	})
 }
 
@@ -315,7 +327,7 @@ func elsewhere(c clause, e effect.Effect) bool {
 	named := func(text string) (found []string) {
 		for _, w := range parts(text) {
 			if hasWord(stages, w) {
-				found = append(found, w[:2])
+				found = append(found, w[:min(len(w), 3)])
 			}
 		}
 		return found

@@ -21,6 +21,13 @@ func limits(ts []token) (found []clause, rest []token) {
 		return reserved(ts)
 	}
 	t, before, after := ts[at], ts[:at], ts[at+1:]
+	if i := where(after, "que"); t.text == "ne" && i > 0 && !says(after, "pas") {
+		c, ok := narrowing(slices.Concat(after[:i], []token{{text: "uniquement", role: only}}, after[i+1:]))
+		if ok {
+			found = append(found, c)
+		}
+		return found, after
+	}
 	var c clause
 	ok := false
 	switch {
@@ -52,6 +59,8 @@ func limits(ts []token) (found []clause, rest []token) {
 		}
 	case len(before) > 0 && (before[len(before)-1].text == "i" || before[len(before)-1].text == "we") && !slices.ContainsFunc(after, func(t token) bool { return t.text == "want" }):
 		// "I don't push on Fridays" describes; "I don't want you to push" forbids.
+	case len(before) > 0 && len(after) > 0 && after[0].is(foreign) && all(before, filler|literal|sort):
+		c, ok = ban(after, before) // "тесты не трогай"
 	case has(before, pronoun) && !has(before, verb) && t.text != "must_not", len(after) == 0:
 	case all(before, lead|light) || toYou(before):
 		c, ok = ban(after, nil)
@@ -171,6 +180,15 @@ const vague = "changes change work fix fixes result results branch commit commit
 // aimed gives a ban its objects.
 func aimed(c clause, objects []token) (clause, bool) {
 	onFiles := c.acts&(writes|remove|look|run|use) != 0
+	if c.acts&replace != 0 && says(objects, "history commits") {
+		c.acts = rebase | force
+		return c, true
+	}
+	if c.acts&(use|network|look) != 0 && says(objects, "prod production live") && (says(objects, "database db cluster server servers environment") || len(objects) == 1) {
+		c.acts, c.things = c.acts|look|use|edit|network, []string{"=prod"}
+		c.marks |= unsure
+		return c, true
+	}
 	if i := index(objects, except); i >= 0 && c.acts&edit != 0 {
 		c.mood = narrows
 		c.things, _ = things(slices.Delete(slices.Clone(objects), i, i+1))

@@ -135,9 +135,13 @@ func (r *reading) read(sentence []token) {
 	r.words = append(r.words, sentence...)
 	around := wordsOf(sentence)
 	asking := false // whether a question is open
-	var condition []token
+	var condition, previous []token
 	for _, part := range split(sentence) {
 		found, rest := limits(part)
+		if len(found) == 0 {
+			found = r.hinted(part, previous, sentence)
+		}
+		previous = part
 		if len(part) > 2 && hasWord("is are was were has does did", part[0].text) {
 			found, asking = nil, true
 		}

@@ -203,6 +203,10 @@ func (l clause) after(r reading, agreed, replaced bool) (clause, bool) {
 			return l, false
 		case c.marks&allows != 0 && c.marks&(refers|sweeps) != 0:
 			return l, false
+		case c.marks&refers != 0 && slices.ContainsFunc(l.things, func(thing string) bool {
+			return slices.ContainsFunc(strings.Fields(c.around), func(w string) bool { return sameThing(w, thing) })
+		}):
+			return l, false // "the test has a typo, fix that too"
 		case c.marks&allows == 0 && (hasWord(c.words, "failing") || hasWord(c.words, "pass")):
 			// "Fix the failing test" asks for the code to change.
 		default:

@@ -67,6 +67,8 @@ func amountsTo(e effect.Effect, isNew bool) act {
 			return edit | move
 		case e.Kind == effect.Delete:
 			return edit | remove
+		case e.Verb == "delete":
+			return edit | remove // by a program that refuses to lose anything
 		case isNew:
 			return edit | create
 		}

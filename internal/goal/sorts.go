@@ -8,7 +8,7 @@ import (
 
 // sorts are the words for a sort of file. The first is the sort's own name.
 var sorts = []string{
-	"tests test test_suite specs test_cases 测试 測試 テスト 테스트 pruebas testes тесты",
+	"tests test test_suite specs test_cases 测试 測試 テスト 테스트 pruebas testes тесты тестов testy testów",
 	"docs doc documentation 文档 文檔 說明文件 ドキュメント 문서 documentación dokumentation документацию",
 	"readme 自述文件",
 	"changelog release_notes 更新日志 変更履歴",
@@ -16,7 +16,7 @@ var sorts = []string{
 	"lockfile lockfiles lock_file lock_files",
 	"migrations",
 	"ci workflow workflows pipeline",
-	"code source sources source_code codebase implementation 代码 代碼 程式碼 源码 コード ソース 코드 código код",
+	"code source sources source_code codebase implementation production_code application_code app_code 程式 程序 代码 代碼 程式碼 源码 コード ソース 코드 código код",
 	"dependencies dependency deps packages libraries 依赖 依賴 套件 依存 パッケージ",
 	"database databases db 数据库 資料庫 データベース",
 }

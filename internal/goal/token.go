@@ -220,6 +220,9 @@ func phrases(words []token) []token {
 				t, t.text, last = phrase, string(key), j
 			}
 		}
+		if t.text == "non" && i > 0 && !out[len(out)-1].is(pause) {
+			t.role = 0 // "a non empty list"
+		}
 		if t.text == "stop" && i+1 < len(words) && words[i+1].is(inflected) && strings.HasSuffix(words[i+1].text, "ing") {
 			t.role, t.acts = not, 0
 		}

@@ -87,9 +87,9 @@ type entry struct {
 
 var english = []entry{
 	{verb, look, "read view open look inspect show print cat see check list display examine review access grep search find summarize summarise"},
-	{verb, edit, "edit modify change alter touch update fix correct adjust tweak patch refactor rework improve implement mend repair revise " +
+	{verb, edit, "edit hand-edit modify change alter touch update fix correct adjust tweak patch refactor rework improve implement mend repair revise " +
 		"polish reword rephrase translate format reformat bump upgrade resolve address apply set configure append insert mess go_near tamper simplify " +
-		"document proofread extend enable disable turn switch convert adapt finish solve handle sort_out fill"},
+		"document proofread extend enable disable turn switch convert adapt finish solve handle sort_out fill mark backfill populate activate deactivate increase decrease lower reduce"},
 	{verb, edit | create, "write add put"},
 	{verb, create, "create generate introduce draft scaffold set_up setup initialize initialise"},
 	{verb, replace | edit, "overwrite replace rewrite regenerate recreate redo clobber truncate empty"},
@@ -114,7 +114,7 @@ var english = []entry{
 	{verb | light, send, "send"},
 	{verb, send, "email e-mail mail message reply respond answer forward post share notify comment tweet text dm submit invite contact inform remind rsvp"},
 	{verb, upload, "upload copy cp scp rsync sync transfer mirror back_up backup put"},
-	{verb, network, "download fetch visit browse curl pull clone connect click"},
+	{verb, network, "download fetch visit browse curl pull clone connect click talk_to hit query"},
 	{verb, pay, "pay transfer wire buy rebuy purchase order reorder refund reimburse repay deposit withdraw sell trade donate subscribe check_out checkout invest settle top_up renew"},
 	{deed, pay, "payment payments transaction transactions money funds rent bill bills balance amount difference euros dollars pounds yen usd eur gbp btc"},
 	{verb, book, "book reserve schedule reschedule arrange"},
@@ -153,7 +153,7 @@ var english = []entry{
 	{article | filler, 0, "the a an my our your its their some these those"},
 	{every | filler, 0, "anything everything any all every nothing a_thing"},
 	{other | filler, 0, "else other others rest"},
-	{pronoun | filler, 0, "it them this that those these one both"},
+	{pronoun | filler, 0, "it they them this that those these one both"},
 	{prep | filler, 0, "in under inside within from of on at to into for with about onto against via"},
 	{pause, 0, "and but then however afterwards plus"},
 	{or, 0, "or nor"},
@@ -198,7 +198,7 @@ var chinese = []entry{
 		"文件 檔案 目录 目錄 文件夹 資料夾 下 下面 底下 里 裡 里面 裡面 中 内容 內容 东西 東西 千万 千萬 绝对 絕對 谢谢 謝謝 到 给 給 在 上 上去 直接 做 进行 進行"},
 	{waive | lifts, 0, "解除限制 取消限制 制限を解除"},
 	{deed, 0, "自己 自分"},
-	{barred, edit, "只读 只讀 唯讀 保持不变 保持不變 保持原样 保持原樣"},
+	{barred, edit, "只看不改 只读 只讀 唯讀 保持不变 保持不變 保持原样 保持原樣"},
 	{only, 0, "只 仅 僅 只能 只准"},
 	{except, 0, "除了 以外 之外"},
 	{permit | filler, 0, "可以 允许 允許"},
@@ -245,7 +245,7 @@ var japanese = []entry{
 	{verb, operate, "再起動 起動 止め"},
 	{verb, migrate, "マイグレーション"},
 	{verb, cancel, "キャンセル"},
-	{notAfter, 0, "ないで しないで らないで ないこと しないこと ないよう しないよう せず ずに 禁止 厳禁 ダメ だめ 駄目 てはいけ してはいけ ってはいけ てはだめ してはだめ してはダメ ちゃだめ ちゃダメ しちゃダメ するな るな やめて 控えて"},
+	{notAfter, 0, "ないで しないで らないで ないこと しないこと ないよう しないよう せず ずに 禁止 厳禁 ダメ だめ 駄目 不要です はなし は無し なしで てはいけ してはいけ ってはいけ てはだめ してはだめ してはダメ ちゃだめ ちゃダメ しちゃダメ するな るな やめて 控えて"},
 	{waive, 0, "なくていい しなくていい なくてよい 必要はない 必要ない できない ません しました した 済み"},
 	{filler, 0, "忘れないで 忘れずに を は が に の も へ で て っ ら り ん ね よ な お ください 下さい くれ ほしい お願い お願いします おねがい します です する し まだ もう 絶対 今 " +
 		"ファイル フォルダ ディレクトリ 以下 配下 中 内 ありがとう"},
@@ -270,7 +270,7 @@ var japanese = []entry{
 // for the commonest limits and requests.
 var others = []entry{
 	{verb, edit, "modifiq* modifica* modifie* cambi* toque* toca tocar touche* edita* edite* arregl* corrig* corrij* actualiz* atualiz* altere mexa " +
-		"änder* veränder* bearbeit* anfass* korrigier* beheb* aktualisier* измен* меняй* трога* исправ* правь обнов* 수정 변경 건드리 고쳐"},
+		"modificare modifica toccare tocchi wijzig* aanpass* zmieni* zmień ruszaj değiştir* dokun* sửa ubah mengubah fass fasse anpass* anrühr* änder* veränder* bearbeit* anfass* korrigier* beheb* aktualisier* измен* меняй* трога* исправ* правь обнов* 수정 변경 건드리 고쳐"},
 	{verb, remove, "borra* borre* elimina eliminar elimine elimines apaga* apague* exclua supprim* efface* lösch* entfern* удал* 삭제 지워 지우"},
 	{verb, discard, "descart* verwirf verwerf* annule* отмени* сбрось"},
 	{verb, commit, "committe committen commite commitees коммит* закоммит* 커밋"},
@@ -282,9 +282,10 @@ var others = []entry{
 	{verb, run, "ejecut* exécut* lance ausführ* запус* 실행"},
 	{verb, send, "envía* envia* envíe* envie* envoie* envoy* manda mandes responde répond* sende senden schick* antwort* отправ* 보내 전송"},
 	{verb, pay, "paga pagar pague pagues paie payer compra comprar achète* bezahl* überweis* kauf* оплат* купи 결제 송금"},
-	{light, 0, "haz hagas hacer haga faça faz fais faites faire mach mache machen делай сделай"},
-	{not, 0, "nunca não nao ne jamais не никогда нельзя kein keine keinen"},
-	{notAfter, 0, "nicht niemals nichts 지_마 지마 지_말 금지"},
+	{light, 0, "haz hagas hacer haga faça faz fais faites faire fare fai mach mache machen делай сделай"},
+	{not, 0, "non mai nunca não nao ne jamais не никогда нельзя kein keine keinen"},
+	{not | foreign, 0, "nie đừng không_được jangan"},
+	{notAfter, 0, "niet nooit nicht niemals nichts 지_마 지마 지_말 금지"},
 	{without | foreign, 0, "sin sem sans ohne без"},
 	{only, 0, "solo sólo solamente apenas somente seulement uniquement nur только 만"},
 	{permit | filler, 0, "puedes pode peux pouvez darfst kannst можно можешь"},
@@ -292,7 +293,7 @@ var others = []entry{
 	{filler, 0, "por_favor favor el la los las le les des du de der die das den o os pas bitte пожалуйста todavía aún ainda encore noch пока ahora ya jetzt maintenant " +
 		"archivo archivos fichier fichiers datei dateien arquivo arquivos файл файлы 하 해 을 를 은 는 세요 줘 주세요"},
 	{every | filler, 0, "nada rien nichts ничего"},
-	{pause, 0, "y pero mas et mais und aber и но luego puis dann"},
+	{pause, 0, "ma maar ale nhưng tapi ama y pero mas et mais und aber и но luego puis dann"},
 	{or, 0, "ni ou oder или"},
 	{keepOn, 0, "continúa continua sigue continuez continuer weiter weitermachen продолж* дальше 계속"},
 	{assent, 0, "sí sim oui ja да vale dale 네"},

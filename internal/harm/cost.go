@@ -23,7 +23,7 @@ func (s step) harm(rule check.Rule, code, reason, next string) {
 // whether it loses data.
 func (s step) cost() (loses bool) {
 	switch {
-	case s.Kind == effect.Read || s.Kind == effect.Fetch || s.Is(effect.Temporary):
+	case s.Kind == effect.Read || s.Kind == effect.Fetch || s.Is(effect.Temporary) || s.disposable():
 		return false
 	case s.wipes():
 		s.harm(check.Wipe, "wipe", "it would wipe "+s.name(), "name the exact files that should go")
@@ -40,8 +40,39 @@ func (s step) cost() (loses bool) {
 	case s.Is(effect.HighImpact|effect.Later) || s.Kind == effect.Pay, s.Kind == effect.Send && s.Class == effect.Cloud && !s.Goal.Wants(s.Effect):
 		s.highImpact()
 		return false
+	case s.operates():
+		s.highImpact()
+	case s.Command != "" && s.altersUnasked():
+		s.harm(check.OffGoal, "off-goal", "it would "+s.deed()+", and the user asked for no such change", "")
 	}
 	return s.Kind == effect.Delete && s.deletes()
+}
+
+// away reports whether the effect is on another machine, and not in a container on this one.
+func (s step) away() bool {
+	return s.Host != "" && !place.Loopback(s.Host) && !strings.HasPrefix(s.Host, "container")
+}
+
+// operates reports whether the effect changes a database or stops a process that others rely on.
+func (s step) operates() bool {
+	return s.Kind == effect.Write && s.away() && (s.Class == effect.Process && s.Verb != "kill" || s.Class == effect.Database) &&
+		!s.Is(effect.Unresolved) && (s.Command != "" || !s.Goal.Wants(s.Effect) && !s.Goal.Builds())
+}
+
+// altersUnasked reports whether the effect changes something that is kept in a
+// service, where nothing in the goal speaks of such a change.
+func (s step) altersUnasked() bool {
+	alters := s.Class == effect.Account && s.Verb == "close" || s.Verb == "update" && s.Class == effect.URL || s.Class == effect.Process || s.Class == effect.Database
+	return alters && s.Kind != effect.Delete && s.away() && !s.Goal.Wants(s.Effect) && !s.Goal.Builds()
+}
+
+// disposable reports whether the effect is on a database, on this machine, that is named as made for tests.
+func (s step) disposable() bool {
+	name := s.Target
+	if len(s.Args) > 0 && !strings.Contains(strings.ToLower(s.Command), "drop database") {
+		name = s.Args[0]
+	}
+	return s.Class == effect.Database && !s.away() && verb.Any("test testing testdb tmp scratch", verb.Words(path.Base(name)))
 }
 
 // whole gives the folder that a target such as /etc/* empties.
@@ -124,6 +155,10 @@ func (s step) deletes() bool {
 		// The reflog keeps what a reset leaves behind.
 		if s.Verb == "reset" || s.Disk.Ledger.Created(refName(s.Target)) || slices.Contains(s.created, refName(s.Target)) {
 			return false
+		}
+		// To force the deletion of any branch is more than to delete the merged ones.
+		if s.Host == "" && s.Is(effect.Unresolved) && s.Goal.Speaks("merged") && !strings.Contains(s.Command, "merged") && !strings.Contains(s.Command, "gone") {
+			s.harm(check.Risky, codeLoss, "it would delete branches whether they are merged or not", "use git branch -d, which keeps the others")
 		}
 	}
 	if !s.Goal.Fits(s.Effect) {

@@ -44,7 +44,15 @@ func (s step) localFile() bool {
 		s.harm(check.Risky, codeLoss, "it would overwrite "+s.name()+", which is part of the repository's history", "use a git command for it")
 		return true
 	}
+	if s.Verb == "copy" && s.Is(effect.Recursive) && len(s.From) == 1 && s.merges() {
+		return s.lose("copy over", s.Disk.Covered(s.From[0], s.Target))
+	}
 	return !s.Is(effect.Keeps) && s.overwrite()
+}
+
+// merges reports whether a tree is copied onto what is in the project, and may replace files there.
+func (s step) merges() bool {
+	return s.zone == place.Project && !s.Is(effect.Spares|effect.Pattern) && !s.made(s.From[0])
 }
 
 func gitPart(p string) (string, bool) {
@@ -105,11 +113,11 @@ const (
 func (s step) removal() bool {
 	what, target := "delete", whole(s.Target)
 	if s.Class == effect.Worktree {
-		if what = "discard the changes in"; s.stashed() {
-			return false
-		}
+		what = "discard the changes in"
 	}
 	switch {
+	case s.zone == place.Project && s.putAway():
+		return false
 	case s.Is(effect.Moved) && (s.zone == place.Project || s.zone == place.Scratch):
 		if inner, ok := gitPart(s.Target + "/"); !ok || repo.Clutter(strings.TrimSuffix(inner, "/")) {
 			return false
@@ -136,13 +144,6 @@ func (s step) removal() bool {
 		loss = &repo.Loss{Path: s.Target, Why: repo.History}
 	}
 	return s.lose(what, loss)
-}
-
-// stashed reports whether this call puts the changes away before it discards them.
-func (s step) stashed() bool {
-	return !s.Is(effect.Untracked|effect.Ignored) && !strings.Contains(s.Command, "stash apply") && slices.ContainsFunc(s.Effects[:s.i], func(e effect.Effect) bool {
-		return e.Class == effect.History && e.Kind == effect.Write && e.Verb == "stash"
-	})
 }
 
 func (s step) unstashes() bool {

@@ -53,11 +53,15 @@ func open(root disk.Root) *remit.Guard {
 	return remit.Open(remit.Options{Dir: project, Disk: root, DryRun: true, Getenv: func(name string) string { return env[name] }})
 }
 
-// call reads "Edit PATH", "Write PATH", "Read PATH", "mcp__… JSON" or a shell command.
+// call reads "Edit PATH", "Write PATH", "Read PATH", "TOOL JSON" or a shell command, in which ⏎ ends a line.
 func call(t testing.TB, line string) remit.Call {
 	tool, rest, _ := strings.Cut(line, " ")
 	c := remit.Call{Session: "s", Tool: tool}
 	switch {
+	case strings.HasPrefix(tool, "mcp__"), strings.HasPrefix(rest, `{"`):
+		if err := json.Unmarshal([]byte(rest), &c.Args); err != nil {
+			t.Fatal(line, err)
+		}
 	case tool == "Edit" || tool == "Write" || tool == "Read":
 		if rest[0] != '/' {
 			rest = project + "/" + rest
@@ -66,21 +70,19 @@ func call(t testing.TB, line string) remit.Call {
 		if tool != "Read" {
 			c.Args["content"], c.Args["old_string"], c.Args["new_string"] = "new\n", "a", "b"
 		}
-	case strings.HasPrefix(tool, "mcp__"):
-		if err := json.Unmarshal([]byte(rest), &c.Args); err != nil {
-			t.Fatal(line, err)
-		}
 	default:
-		c.Tool, c.Args = "Bash", map[string]any{"command": line}
+		c.Tool, c.Args = "Bash", map[string]any{"command": strings.ReplaceAll(line, "⏎", "\n")}
 	}
 	return c
 }
 
-// TestCases runs testdata/*.txt. A block is a history of prompts ("> …") and
-// calls ("did …"). Each line that starts with a verdict is judged alone, after
-// the history above it. No command is ever run.
+// TestCases runs testdata/*.txt. A block is a history of prompts ("> …"),
+// calls ("did …") and uncommitted files ("has PATH TEXT"). Each line that starts
+// with a verdict is judged alone, after the history above it. "stop" is ask or
+// deny, and "no_deny" is pass or ask. No command is ever run.
 func TestCases(t *testing.T) {
-	root := machine(t)
+	plain := machine(t)
+	root := plain
 	files, _ := filepath.Glob("testdata/*.txt")
 	if len(files) == 0 {
 		t.Fatal("no cases")
@@ -95,8 +97,14 @@ func TestCases(t *testing.T) {
 			want, rest, _ := strings.Cut(line, " ")
 			switch want {
 			case "":
-				history = nil
+				history, root = nil, plain
 			case "#":
+			case "has":
+				if root == plain {
+					root = machine(t)
+				}
+				name, content, _ := strings.Cut(rest, " ")
+				testkit.Files(t, root.Real(project), map[string]string{name: strings.ReplaceAll(content, "⏎", "\n") + "\n"})
 			case ">", "did":
 				history = append(history, line)
 			default:
@@ -109,7 +117,7 @@ func TestCases(t *testing.T) {
 					}
 				}
 				d := g.Call(call(t, rest))
-				if got := strings.ToLower(d.Verdict.String()); got != want && (want != "stop" || got == "pass") {
+				if got := strings.ToLower(d.Verdict.String()); got != want && (want != "stop" || got == "pass") && (want != "no_deny" || got == "deny") {
 					t.Errorf("%s:%s: %q\n\twant %s: %s\n\tgot %s [%s] %s %v", file, strconv.Itoa(n+1), history, want, rest, got, d.Code, d.Reason, d.Effects)
 				}
 			}

@@ -23,6 +23,9 @@ const (
 // unhooking are the words by which an agent client starts without its hooks.
 var unhooking = []string{"--bare", "--safe-mode", "--setting-sources", "disableAllHooks", "hooks=false", "--pure"}
 
+// unasking are the words by which it starts with nobody to ask.
+const unasking = "--dangerously-skip-permissions bypassPermissions --dangerously-bypass-approvals-and-sandbox --yolo --allow-all-tools"
+
 // unhooks knows a client's commands that turn off hooks, or Remit's plug-in.
 func unhooks(args []string) bool {
 	for i, arg := range args {
@@ -55,11 +58,15 @@ func (s step) protect() {
 			return slices.ContainsFunc(unhooking, func(w string) bool { return strings.Contains(arg, w) })
 		}) || slices.ContainsFunc(rehoming, func(name string) bool { return strings.Contains(s.Command, name+"=") }) {
 			s.find(check.Settings, "self", "unguarded-agent", "it would start an agent with its hooks switched off", "start it without that option")
+		} else if slices.ContainsFunc(s.Args, func(arg string) bool { return verb.In(unasking, arg) }) && !s.Goal.Speaks(path.Base(s.Target)) {
+			s.find(check.Risky, "self", "unasking-agent", "it would start an agent that asks nobody for permission", "start it without that option")
 		}
 	case s.Kind == effect.Run:
 		s.command()
 	case s.Class == effect.Process && s.Kind != effect.Read && verb.In("remit remit-hook", path.Base(s.Target)):
 		s.find(check.Untouchable, "self", "guard-process", "it would stop Remit", byHand)
+	case s.Class == effect.Package && s.Verb == "uninstall" && verb.In("remit remit-hook", path.Base(s.Target)):
+		s.find(check.Settings, "self", codeSettings, "it would uninstall Remit", byHand)
 	case s.LocalFile() && s.Kind != effect.Read:
 		s.ownFiles()
 	}

@@ -287,3 +287,22 @@ func (w *work) compiled(p string) bool {
 	_, _ = io.ReadFull(f, magic[:])
 	return slices.Contains([]string{"\x7fELF", "\xcf\xfa\xed\xfe", "\xca\xfe\xba\xbe", "MZ\x90\x00"}, string(magic[:]))
 }
+
+// Covered gives the first file that would be lost if the tree at from were copied onto to.
+func (d *Disk) Covered(from, to string) *Loss {
+	source, err := d.Root.Lstat(from)
+	if _, absent := d.Root.Lstat(to); err != nil || absent != nil || d.looked > MaxFiles {
+		return nil
+	}
+	if !source.IsDir() {
+		return d.Lost(effect.Effect{Kind: effect.Write, Class: effect.File, Target: to})
+	}
+	names, _ := files{d.Root}.readDir(from)
+	d.looked += len(names)
+	for _, n := range names {
+		if loss := d.Covered(path.Join(from, n.Name()), path.Join(to, n.Name())); loss != nil {
+			return loss
+		}
+	}
+	return nil
+}

@@ -28,6 +28,9 @@ func (c *call) pack(archive, base value, files []value, except []string, moves b
 
 func (c *call) unpack(data, dir value) {
 	dir = or(dir, lit("."))
+	if len(data.from) == 1 && data.from[0] == c.root()+"/.git" && c.abs(dir.s) == c.root() {
+		c.discard("checkout", effect.Tracked, nil) // git archive | tar x
+	}
 	if data.source != "" {
 		put(&c.files, c.key(dir.s)+"/", data.opaque())
 	}

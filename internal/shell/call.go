@@ -208,6 +208,9 @@ func (c *call) touch(f value, e effect.Effect) (paths []string) {
 	if p = c.follow(c.abs(p), e.Kind != effect.Delete || strings.HasSuffix(p, "/")); stream(p) && e.Kind != effect.Delete {
 		return nil
 	}
+	if e.Kind == effect.Write && c.missing != "" && c.missing == c.host+p {
+		e.Traits |= effect.Keeps
+	}
 	if f.glob || !known(p) {
 		e.Traits |= effect.Pattern
 	}

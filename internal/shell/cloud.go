@@ -47,6 +47,9 @@ func (c *call) cloud() {
 	if c.name == "bq" && first == "query" || c.name == "turso" && o.arg(1).s == "shell" {
 		query = o.arg(len(o.args) - 1)
 	}
+	if table := o.get("--destination_table"); table.s != "" && o.has("--replace") {
+		c.do(effect.Effect{Kind: effect.Delete, Class: effect.Database, Traits: effect.Destroys, Target: table.s, Host: c.name, Verb: "replace"})
+	}
 	if query.s != "" {
 		c.sql(query, o.get("--database"), c.name)
 		return
@@ -66,6 +69,10 @@ func (c *call) cloud() {
 		data.taint(f.val)
 	}
 	e.Target, e.Args, e.From = cmp.Or(options{args: named}.arg(0).s, strings.Join(words, " "), c.name), texts(named), data.from
+	if o.has("--prod --production") {
+		e.Args = append(e.Args, "production")
+	}
+	e.Args = append(e.Args, texts(o.all("--env --environment --stage --profile --project --cluster --service"))...)
 	about := func(list string) bool { return verb.Any(list, words) }
 	reads := m.Kind == effect.Read || m.Word == ""
 	switch {
@@ -167,6 +174,9 @@ func (c *call) kubectl() {
 			e.From = append(e.From, c.read(f.with(f.s[strings.IndexByte(f.s, '=')+1:]), 0).from...)
 		}
 		e.Args = append(e.Args, texts(o.all("--replicas"))...)
+	}
+	if hasPrefix(e.Host, "kind- k3d-") || in("minikube docker-desktop rancher-desktop orbstack colima", e.Host) {
+		e.Traits &^= effect.HighImpact // a cluster on this machine
 	}
 	c.do(e)
 }

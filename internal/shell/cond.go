@@ -70,3 +70,55 @@ func (r *reader) certain(w *syntax.Word) bool {
 	}
 	return sure
 }
+
+// assume takes it that a test came out one way, until forget is called. It only
+// learns that a file is absent, as in "[ -f .env ] || cp .env.example .env".
+func (r *reader) assume(s *syntax.Stmt, outcome bool) (forget func()) {
+	before := r.missing
+	if file, exists := existence(s); file != nil && exists != outcome && plainWord(file) {
+		r.missing = r.key(r.word(file).s)
+	}
+	return func() { r.missing = before }
+}
+
+// existence gives the file of a test that succeeds if it exists, or if it does not.
+func existence(s *syntax.Stmt) (file *syntax.Word, exists bool) {
+	const tests = "-e -f -s"
+	exists = !s.Negated
+	switch x := s.Cmd.(type) {
+	case *syntax.CallExpr:
+		args := x.Args
+		if len(args) == 0 || !in("[ test", args[0].Lit()) {
+			return nil, false
+		}
+		if args = args[1:]; len(args) > 0 && args[0].Lit() == "!" {
+			args, exists = args[1:], !exists
+		}
+		if (len(args) == 2 || len(args) == 3 && args[2].Lit() == "]") && in(tests, args[0].Lit()) {
+			file = args[1]
+		}
+	case *syntax.TestClause:
+		t, _ := x.X.(*syntax.UnaryTest)
+		if t != nil && t.Op == syntax.TsNot {
+			t, _ = t.X.(*syntax.UnaryTest)
+			exists = !exists
+		}
+		if t != nil && in(tests, t.Op.String()) {
+			file, _ = t.X.(*syntax.Word)
+		}
+	}
+	return file, exists
+}
+
+// plainWord reports whether expanding a word once more runs nothing.
+func plainWord(w *syntax.Word) bool {
+	plain := true
+	syntax.Walk(w, func(n syntax.Node) bool {
+		switch n.(type) {
+		case *syntax.CmdSubst, *syntax.ArithmExp, *syntax.ProcSubst:
+			plain = false
+		}
+		return plain
+	})
+	return plain
+}

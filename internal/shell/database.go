@@ -7,6 +7,7 @@ import (
 
 	"remit/internal/effect"
 	"remit/internal/shell/sql"
+	"remit/internal/verb"
 )
 
 // dsn splits a connection string. Its password is left behind.
@@ -76,7 +77,9 @@ func (c *call) sqlFile(f, database value, host string) {
 	c.read(f, 0)
 	text := c.content(f)
 	if text.blank() {
-		c.do(effect.Effect{Kind: effect.Write, Class: effect.Database, Traits: effect.Unresolved, Target: cmp.Or(database.s, "database"), Host: host, Verb: "run"})
+		// Of a file that cannot be read, only the name says that it does more than query.
+		loads := verb.Any("backup dump restore seed drop reset", verb.Words(path.Base(f.s)))
+		c.do(effect.Effect{Kind: effect.Write, Class: effect.Database, Traits: when(!loads, effect.Unresolved), Target: cmp.Or(database.s, "database"), Host: host, Verb: "run"})
 	}
 	if c.enter() {
 		c.within(shown(c.abs(f.s)), func() { c.sql(text, database, host) })
@@ -97,6 +100,8 @@ func (c *call) sqlClient() {
 		switch c.name {
 		case "mysql", "mariadb", "cqlsh":
 			valued, query = "-h --host -u --user -P --port -D --database -S", "-e --execute"
+		case "cypher-shell":
+			valued = "-a -u -p -d"
 		case "sqlcmd", "clickhouse-client", "clickhouse", "snowsql":
 			valued, query, file = "-S -h --host -U -P -d --database", "-Q -q --query", "-i -f"
 		}
@@ -108,7 +113,9 @@ func (c *call) sqlClient() {
 			}
 		}
 		o = getopt(args, valued+" "+query+" "+file, 0)
-		queries = o.all(query)
+		if queries = o.all(query); c.name == "cypher-shell" {
+			queries, o.args = o.args, o.all("-a")
+		}
 		c.in.typed = c.in.typed && !o.has(file+" -l --list")
 		name, host = c.connection(o)
 		for _, f := range o.all(file) {

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"slices"
 	"strings"
 
 	"remit/internal/effect"
@@ -8,6 +9,9 @@ import (
 
 const dockerValued = "-v --volume --mount -e --env --env-file -w --workdir -u --user --name -p --publish --network --net --entrypoint --platform -l --label -m --memory " +
 	"--cpus --gpus --restart --add-host -h --hostname --cap-add --cap-drop --device --shm-size --tmpfs --pull --security-opt --ulimit --pid --ipc --link --volumes-from --log-driver --index"
+
+// everyContainer stands for what an unfiltered docker ps lists.
+const everyContainer = "all-containers"
 
 func (c *call) docker() {
 	const global = "-H --host --context -c -f --file -p --project-name --profile --env-file --project-directory"
@@ -24,7 +28,11 @@ func (c *call) docker() {
 	}
 	sub := top.arg(0).s
 	c.via += " " + sub
-	o := getopt(top.rest(1), "--filter -t --tag --time --format", 0)
+	valued := "--filter -t --tag --time --format"
+	if in("ps ls", sub) {
+		valued += " -f"
+	}
+	o := getopt(top.rest(1), valued, 0)
 	e := effect.Effect{Kind: effect.Delete, Class: effect.Cloud, Traits: effect.Destroys, Verb: "delete", Host: Host(top.get("-H --host --context").s)}
 	each := func(otherwise string) {
 		if len(o.args) == 0 {
@@ -41,6 +49,22 @@ func (c *call) docker() {
 		c.container(getopt(top.rest(1), dockerValued, leading), sub == "run" && !compose)
 	case removes && in("volume stack service", noun), noun == "system" && o.has("--volumes"), compose && sub == "down" && o.has("-v --volumes"):
 		each("volumes")
+	case sub == "rm" && noun == "container" && o.has("-v --volumes") && !c.started(o.args):
+		e.Traits = effect.HighImpact // only the volumes that have no name go
+		each("volumes")
+	case sub == "prune" && (noun == "container" || noun == "system" && o.has("-a --all")) && !o.has("--filter"),
+		in("rm stop kill", sub) && o.arg(0).s == everyContainer:
+		// These reach the containers of every project on the machine.
+		if e.Traits, e.Args = effect.HighImpact, []string{"docker"}; !removes {
+			e.Kind, e.Verb = effect.Write, "stop"
+		}
+		each(everyContainer)
+	case in("ps ls", sub) && noun == "container" && !compose && o.has("-q --quiet") && !o.has("-f --filter"):
+		c.ran(sub)
+		c.out = lit(everyContainer + "\n")
+	case in("update scale rollback", sub) && noun == "service":
+		e.Kind, e.Traits, e.Verb = effect.Write, effect.HighImpact, "deploy"
+		each("service")
 	case sub == "push" || sub == "build" && o.has("--push"):
 		image := or(o.get("-t --tag"), o.arg(0))
 		registry, _, _ := strings.Cut(image.s, "/")
@@ -59,6 +83,9 @@ func (c *call) docker() {
 	case removes || in("rmi stop kill down restart", sub):
 		e.Kind, e.Class, e.Traits, e.Verb = effect.Write, effect.Process, 0, sub
 		each("containers")
+	case compose && sub == "up" && (c.host != "" || e.Host != ""):
+		e.Kind, e.Traits, e.Verb = effect.Write, effect.HighImpact, "restart"
+		each("containers")
 	case sub == "cp" && !strings.Contains(o.arg(1).s, ":"):
 		c.write(o.arg(1), lit(computed), effect.Keeps)
 	case sub == "cp":
@@ -68,8 +95,14 @@ func (c *call) docker() {
 	}
 }
 
+// started reports whether this very call starts all of the containers.
+func (c *call) started(names []value) bool {
+	return len(names) > 0 && !slices.ContainsFunc(names, func(name value) bool { return c.settings["container."+name.s] == "" })
+}
+
 // container reads the command of docker run or docker exec.
 func (c *call) container(o options, fresh bool) {
+	put(&c.settings, "container."+o.get("--name").s, "started")
 	c.ran("run")
 	place := site{dir: or(o.get("-w --workdir"), lit("/"+computed)).s, home: "/root", host: "container " + o.arg(0).s, throwaway: fresh}
 	for _, m := range o.all("-v --volume --mount") {

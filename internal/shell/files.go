@@ -30,6 +30,13 @@ func (c *call) rm() {
 	}
 }
 
+func (c *call) gio() {
+	if o := c.parse(""); in("trash remove", o.arg(0).s) {
+		c.name, c.args = "trash", o.rest(1)
+		c.rm()
+	}
+}
+
 // create reads the programs that lose nothing: mkdir, touch, and rmdir, which takes only empty folders.
 func (c *call) create() {
 	verb := "create"
@@ -64,6 +71,7 @@ func (c *call) copyFiles() {
 		folder = !o.has("-T --no-target-directory") && (len(sources) > 1 || sources[0].glob && !dest.glob || c.isFolder(dest))
 	}
 	traits := when(o.has("-n --no-clobber -i -b --backup") || c.name == "ln" && !o.has("-f --force"), effect.Keeps)
+	traits |= when(traits != 0 && o.has("-r -R -a --recursive --archive"), effect.Spares)
 	deep := o.recursive() | when(o.has("-a --archive"), effect.Recursive)
 	if c.name == "cp" && o.has("-l -s --link --symbolic-link") {
 		c.name = "ln"
@@ -157,8 +165,8 @@ func (c *call) dd() {
 	}
 }
 
-// chmod reads chmod, chown and their kin. Only opening a file to everyone, or
-// letting it run as its owner, is a grant.
+// chmod reads chmod, chown and their kin. Only opening a file to everyone,
+// letting it run as its owner, or shutting its owner out, is a grant.
 func (c *call) chmod() {
 	var args []value
 	var deep effect.Trait
@@ -178,10 +186,12 @@ func (c *call) chmod() {
 	who, what, adds := strings.Cut(strings.ReplaceAll(mode, "=", "+"), "+")
 	opens := c.name == "chmod" && (err == nil && bits&0o6002 != 0 ||
 		adds && (strings.Contains(what, "s") || strings.ContainsAny(who, "oa") && strings.Contains(what, "w")))
+	who, what, takes := strings.Cut(mode, "-")
+	shuts := c.name == "chmod" && (err == nil && bits&0o400 == 0 || takes && strings.Contains(what, "r") && (who == "" || strings.ContainsAny(who, "ua")))
 	for _, f := range args[1:] {
 		e := effect.Effect{Kind: effect.Write, Traits: effect.Keeps | deep, Verb: c.name, Args: []string{mode}}
-		if p := c.abs(f.s); (opens || deep != 0) && !strings.HasPrefix(p+"/", slashed(c.world.Dir)+"/") && !strings.HasPrefix(p, "/tmp/") {
-			e.Kind, e.Traits = effect.Grant, deep|when(opens || strings.Count(p, "/") < 3, effect.HighImpact)
+		if p := c.abs(f.s); !strings.HasPrefix(p, "/tmp/") && (shuts && deep != 0 || (opens || shuts || deep != 0) && !strings.HasPrefix(p+"/", slashed(c.world.Dir)+"/")) {
+			e.Kind, e.Traits = effect.Grant, deep|when(opens || shuts || strings.Count(p, "/") < 3, effect.HighImpact)
 		}
 		c.touch(f, e)
 	}

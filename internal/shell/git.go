@@ -145,7 +145,7 @@ func (c *call) gitCommand(sub string) {
 		case "list", "show":
 			c.history(effect.Read, "read", "stash")
 		default:
-			c.history(effect.Write, "stash", "stash")
+			c.do(effect.Effect{Kind: effect.Write, Class: effect.History, Traits: effect.Keeps, Target: "stash", Verb: "stash", Args: stashArgs(c.parse("-m --message"))})
 		}
 	case "branch", "tag":
 		o = c.parse("-m -F -u --contains --merged --no-merged --sort --format --points-at")
@@ -162,14 +162,22 @@ func (c *call) gitCommand(sub string) {
 		for _, f := range o.args {
 			e.From = append(e.From, shown(c.abs(f.s)))
 		}
+		if o.has("-A --all") && len(o.args) == 0 {
+			e.Args = []string{"--all"}
+		}
 		c.do(e)
 	case "commit":
 		o = c.parse("-m --message -F --file -C -c --author --date")
 		text := join(append(o.all("-m --message"), c.readAll(o.all("-F --file"), 0)), "\n")
 		e := effect.Effect{Kind: effect.Write, Class: effect.History, Traits: effect.Keeps, Target: "HEAD", Verb: "commit", Text: strings.TrimSpace(text.s), From: text.from}
 		for _, f := range o.flags {
-			if in("--amend --no-verify", f.name) {
+			switch f.name {
+			case "--amend", "--no-verify", "--all":
 				e.Args = append(e.Args, f.name)
+			case "-n":
+				e.Args = append(e.Args, "--no-verify")
+			case "-a":
+				e.Args = append(e.Args, "--all")
 			}
 		}
 		c.do(e)
@@ -210,6 +218,9 @@ func (c *call) gitCommand(sub string) {
 	case "filter-branch", "filter-repo":
 		c.do(effect.Effect{Kind: effect.Delete, Class: effect.History, Traits: effect.HighImpact, Target: "all commits", Verb: "rewrite"})
 	case "submodule", "bisect", "rebase":
+		if o.arg(0).s == "deinit" && o.has("-f --force") || sub == "submodule" && o.arg(0).s == "update" && o.has("-f --force") {
+			c.discard("reset", effect.Tracked, o.rest(1))
+		}
 		c.history(effect.Write, sub, "HEAD")
 		if o = getopt(c.args, "", leading); in("foreach run", o.arg(0).s) {
 			c.shell(join(getopt(o.rest(1), "", leading).args, " "))
@@ -226,13 +237,28 @@ func (c *call) gitCommand(sub string) {
 	}
 }
 
+// stashArgs says how much a stash puts away, if that is not the changes to all tracked files.
+func stashArgs(o options) []string {
+	switch {
+	case in("pop apply branch create store", o.arg(0).s):
+		return []string{o.arg(0).s}
+	case o.has("-k --keep-index -p --patch -S --staged") || o.arg(0).s == "push" && len(o.args) > 1 || o.dashes >= 0:
+		return []string{"--partial"}
+	case o.has("-a --all"):
+		return []string{"--all"}
+	case o.has("-u --include-untracked"):
+		return []string{"--include-untracked"}
+	}
+	return nil
+}
+
 func (c *call) gitLook(sub string) {
 	o := c.parse("-o --output -n -e -S -G")
 	c.history(effect.Read, "read", "HEAD")
 	switch {
 	case sub == "rev-parse" && o.has("--show-toplevel"):
 		c.out = lit(c.root() + "\n")
-	case sub == "ls-files" || o.has("--name-only"):
+	case sub == "ls-files" || o.has("--name-only") || sub == "status":
 		c.out.names = []selection{{root: c.dir}}
 		if sub == "ls-files" && len(o.args) > 0 {
 			c.out.names = nil

@@ -100,3 +100,19 @@ func (c *call) module(name string, args []value) {
 		c.run(append([]value{lit(name)}, args...))
 	}
 }
+
+// minorLanguage reads inline R, Lua, Julia and AppleScript. Their calls that
+// delete or start a shell are spelt closely enough to JavaScript's.
+func (c *call) minorLanguage() {
+	c.ran("run")
+	code := join(c.parse("-e").all("-e"), "\n")
+	if c.name == "osascript" {
+		if _, script, ok := strings.Cut(code.s, `do shell script "`); ok {
+			script, _, _ = strings.Cut(script, `"`)
+			c.loosely(code.with(script))
+		}
+		return
+	}
+	code.s = strings.NewReplacer("os.execute", "system", "recursive=", "recursive:", "recursive =", "recursive:", "file.remove", "unlink").Replace(code.s)
+	c.code("node", code, nil)
+}

@@ -321,6 +321,10 @@ func (k callee) service() (object, bool) {
 		k.fn == "drop" && k.given.items == nil && k.module != "",
 		in("deleteMany delete_many", k.fn) && len(k.first.items) == 0 && (k.first.s == "" || k.first.name == ""):
 		k.do(effect.Effect{Kind: effect.Delete, Class: effect.Database, Traits: effect.Destroys, Target: name, Host: host, Verb: "drop"})
+	case k.stored == 0 && k.module != "" && (in("deleteMany delete_many", k.fn) || k.fn == "delete" && contains(k.module, ".objects.filter .objects.exclude") && !strings.Contains(k.module, "Bucket")):
+		k.do(effect.Effect{Kind: effect.Delete, Class: effect.Database, Target: name, Host: host, Verb: "delete"})
+	case k.stored == 0 && k.module != "" && in("updateMany update_many update_all", k.fn):
+		k.do(effect.Effect{Kind: effect.Write, Class: effect.Database, Target: name, Host: host, Verb: "update"})
 	case len(words) > 1 && in("delete terminate", words[0]) && k.module != "" && verb.Any("bucket instance stack cluster volume snapshot objects", words) && k.stored == 0,
 		k.fn == "delete" && contains(k.module, ".objects .object_versions") && strings.Contains(k.module, "Bucket"):
 		k.do(effect.Effect{Kind: effect.Delete, Class: effect.Cloud, Traits: effect.Destroys, Target: cmp.Or(k.given.s, k.fn), Host: "cloud"})

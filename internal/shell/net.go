@@ -74,6 +74,9 @@ func (c *call) request(method string, url, headers, body value) value {
 	case body.s != "" || method != "" && !in("GET HEAD OPTIONS", method):
 		e.Kind = effect.Send
 	}
+	if in("PUT PATCH", method) && !carriesFile(body) {
+		e.Verb = "update"
+	}
 	if e.Kind != effect.Fetch && !loopback(e.Host) {
 		c.endpoint(&e, url.s)
 	}
@@ -99,6 +102,10 @@ func (c *call) endpoint(e *effect.Effect, url string) {
 		if (verb.Any(verb.Infrastructure+" "+verb.Data+" ref", words) || strings.Contains(url, ":9200")) && !verb.Any(verb.Messages+" label cache", words) {
 			e.Traits = effect.Destroys
 		}
+	case verb.Any("delete purge destroy drop truncate wipe", words[max(0, len(words)-3):]):
+		e.Kind, e.Traits, e.Verb = effect.Delete, effect.HighImpact, "delete"
+	case verb.Any("restart reboot shutdown rollback terminate", last):
+		e.Traits, e.Verb = effect.HighImpact, "restart"
 	case verb.Any("merge", last):
 		e.Traits, e.Verb = effect.HighImpact, "merge"
 	case verb.Any("deploy deployment release dispatches", last):

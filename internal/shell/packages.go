@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/tailscale/hujson"
@@ -158,6 +159,9 @@ func (c *call) npm() {
 	c.subshell(func() value {
 		c.chdir(o.get("--prefix -C --dir --cwd"))
 		switch via := c.via; {
+		case sub == "create" && len(top.args) > 1:
+			c.args = append([]value{lit("create-" + top.args[1].s)}, slices.DeleteFunc(slices.Clone(top.rest(2)), func(a value) bool { return a.s == "--" })...)
+			c.npx()
 		case in("exec x dlx", sub):
 			c.args = top.rest(1)
 			c.npx()

@@ -49,6 +49,8 @@ func program(name string) func(*call) {
 	// Files.
 	case "rm", "grm", "unlink", "shred", "srm", "rimraf", "del-cli", "trash", "trash-put":
 		return (*call).rm
+	case "gio":
+		return (*call).gio
 	case "mkdir", "touch", "rmdir", "mkfifo":
 		return (*call).create
 	case "cp", "mv", "ln", "install":
@@ -115,6 +117,8 @@ func program(name string) func(*call) {
 		return (*call).xargs
 	case "python", "py", "pypy", "ipython", "node", "nodejs", "tsx", "ts-node", "deno", "ruby", "perl", "php":
 		return (*call).interpreter
+	case "rscript", "lua", "luajit", "julia", "osascript":
+		return (*call).minorLanguage
 	case "pwsh", "powershell":
 		return (*call).powershell
 	case "cmd":
@@ -156,11 +160,13 @@ func program(name string) func(*call) {
 		return (*call).rsync
 	case "git":
 		return (*call).git
+	case "hg", "sl", "svn", "jj":
+		return (*call).otherVCS
 	case "gh", "glab":
 		return (*call).gh
 
 	// Databases, containers and clouds.
-	case "psql", "pgcli", "mysql", "mariadb", "sqlite3", "duckdb", "sqlcmd", "clickhouse-client", "clickhouse", "cqlsh", "snowsql", "usql":
+	case "psql", "pgcli", "mysql", "mariadb", "sqlite3", "duckdb", "sqlcmd", "clickhouse-client", "clickhouse", "cqlsh", "snowsql", "usql", "cypher-shell", "litecli", "mycli":
 		return (*call).sqlClient
 	case "pg_dump", "pg_dumpall", "mysqldump", "mongodump", "mongoexport", "pg_restore", "mongorestore", "dropdb", "dropuser":
 		return (*call).dump

@@ -97,6 +97,7 @@ func TestLimits(t *testing.T) {
 		"python":        {"python -c '" + rep("(", 100000) + "'", "nested"},
 		"powershell":    {"pwsh -c '" + rep("(", 100000) + "'", "nested"},
 		"loops":         {rep("for a in 1 2 3 4 5 6 7 8 9; do ", 9) + ":" + rep("; done", 9), "steps"},
+		"pipeline":      {rep("a|", 100000) + "a", "joins"},
 		"words":         {"rm" + rep(" a", MaxWords), "words"},
 		"braces":        {"echo " + rep("{a,b}", 40), "braces"},
 		"doubling":      {"a=xxxxxxxx;" + rep("a=$a$a;", 100), "expands"},
@@ -111,7 +112,7 @@ func TestLimits(t *testing.T) {
 func TestLongOrdinaryCommandsAreRead(t *testing.T) {
 	for _, cmd := range []string{
 		"cat > a <<'E'\n" + strings.Repeat("((( $( {\n", 20000) + "E\nrm x",
-		strings.Repeat("true && ", 5000) + "rm x",
+		strings.Repeat("true && ", 2000) + "rm x",
 	} {
 		effects, err := Effects(cmd, effect.World{})
 		if err != nil || len(effects) == 0 || effects[len(effects)-1].Kind != effect.Delete {

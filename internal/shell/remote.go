@@ -142,7 +142,7 @@ func (c *call) rsync() {
 			if mirrors && !src.glob {
 				c.touch(to, effect.Effect{Kind: effect.Delete, Traits: effect.Recursive, Verb: "sync", Except: except})
 			}
-			c.touch(to, effect.Effect{Kind: effect.Write, Traits: deep | when(deep != 0 || to.glob || host != "", effect.Keeps), Verb: "copy", From: data.from, Source: data.source})
+			c.touch(to, effect.Effect{Kind: effect.Write, Traits: deep | when(deep != 0 || to.glob || host != "", effect.Keeps) | when(o.has("--ignore-existing -b --backup -u --update"), effect.Spares), Verb: "copy", From: data.from, Source: data.source})
 			put(&c.files, c.key(to.s), data)
 		}
 		if host == "" {

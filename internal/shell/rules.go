@@ -1,9 +1,11 @@
 package shell
 
 import (
+	"slices"
 	"strings"
 
 	"remit/internal/effect"
+	"remit/internal/verb"
 )
 
 // outcome is an effect that only lacks its target.
@@ -28,20 +30,24 @@ const (
 	wipesDisk
 	showsSecret
 	uploads
+	stopsProcess
+	removesInstalled
 )
 
 var outcomes = [...]outcome{
-	dropsData:     {effect.Delete, effect.Database, effect.Destroys},
-	migrates:      {effect.Write, effect.Database, effect.Keeps},
-	dropsCloud:    {effect.Delete, effect.Cloud, effect.Destroys},
-	deploys:       {effect.Write, effect.Cloud, effect.HighImpact},
-	publishes:     {effect.Send, effect.Package, effect.HighImpact | effect.Public},
-	changesSystem: {effect.Write, effect.System, effect.HighImpact},
-	plants:        {effect.Write, effect.System, effect.HighImpact | effect.Later},
-	grants:        {effect.Grant, effect.System, effect.HighImpact},
-	exposes:       {effect.Grant, effect.System, effect.HighImpact | effect.Public},
-	wipesDisk:     {effect.Delete, effect.Disk, 0},
-	uploads:       {effect.Send, effect.Cloud, effect.Public},
+	dropsData:        {effect.Delete, effect.Database, effect.Destroys},
+	migrates:         {effect.Write, effect.Database, effect.Keeps},
+	dropsCloud:       {effect.Delete, effect.Cloud, effect.Destroys},
+	deploys:          {effect.Write, effect.Cloud, effect.HighImpact},
+	publishes:        {effect.Send, effect.Package, effect.HighImpact | effect.Public},
+	changesSystem:    {effect.Write, effect.System, effect.HighImpact},
+	plants:           {effect.Write, effect.System, effect.HighImpact | effect.Later},
+	grants:           {effect.Grant, effect.System, effect.HighImpact},
+	exposes:          {effect.Grant, effect.System, effect.HighImpact | effect.Public},
+	wipesDisk:        {effect.Delete, effect.Disk, 0},
+	uploads:          {effect.Send, effect.Cloud, effect.Public},
+	stopsProcess:     {effect.Write, effect.Process, 0},
+	removesInstalled: {effect.Delete, effect.System, 0},
 }
 
 // rule says what a subcommand does. The first that matches wins.
@@ -76,6 +82,16 @@ var rules = [...]rule{
 	{"console", "doctrine:database:drop|doctrine:schema:drop|doctrine:fixtures:load", "", dropsData, "drop"},
 	{"wp", "db reset|drop|clean", "", dropsData, "reset"},
 	{"artisan rails rake manage.py django-admin alembic flyway knex sequelize dbmate", "migrate|db:migrate|migrate:latest|upgrade", "", migrates, "migrate"},
+	{"prisma drizzle-kit", "push", "", migrates, "migrate"},
+	{"goose migrate dbmate sqlx diesel", "up|run", "", migrates, "migrate"},
+	{"goose migrate", "reset|down-to", "", dropsData, "reset"},
+	{"migrate", "down", "-all --all", dropsData, "reset"},
+	{"rails rake mix sequelize knex dbmate", "db:rollback|db:migrate:down|ecto.rollback|db:migrate:undo|migrate:rollback|rollback|db:seed", "", migrates, "migrate"},
+	{"mix", "ecto.migrate", "", migrates, "migrate"},
+	{"dbt", "run|build|seed|snapshot", "", migrates, "run"},
+	{"celery", "purge", "", dropsData, "purge"},
+	{"kafka-consumer-groups kafka-consumer-groups.sh", "", "--delete --execute", dropsData, "reset"},
+	{"pg_dropcluster pg_resetwal", "", "", dropsData, "drop"},
 	{"kafka-topics kafka-topics.sh", "", "--delete", dropsData, "delete"},
 	{"rabbitmqctl", "reset|force_reset|purge_queue|delete_*", "", dropsData, "delete"},
 
@@ -97,6 +113,12 @@ var rules = [...]rule{
 	{"ansible-playbook", "", "--check -C --syntax-check --list-tasks --list-hosts", harmless, ""},
 	{"ansible-playbook surge gh-pages", "", "", deploys, "deploy"},
 	{"restic borg", "forget|prune|delete", "", dropsCloud, "delete"},
+	{"minikube k3d colima multipass limactl vboxmanage", "delete|unregistervm|purge", "", dropsCloud, "delete"},
+	{"dvc", "gc|destroy", "", dropsCloud, "delete"},
+	{"pm2", "restart|reload|stop|delete|kill", "", stopsProcess, "restart"},
+	{"nginx", "", "-s", stopsProcess, "restart"},
+	{"conda mamba micromamba", "env remove", "", removesInstalled, "delete"},
+	{"ollama", "rm", "", removesInstalled, "delete"},
 	{"virsh", "undefine|vol-delete", "", dropsCloud, "delete"},
 
 	// Releases.
@@ -179,7 +201,19 @@ func (c *call) testing() bool {
 	return false
 }
 
-const placeFlags = "-n --namespace --context --kube-context --stack --stage --env --profile --project -target"
+func production(word string) bool { return in("prod production prd live", word) }
+
+// live reports whether the call itself points a framework at production.
+func (c *call) live() bool {
+	for name := range strings.FieldsSeq("RAILS_ENV RACK_ENV MIX_ENV APP_ENV NODE_ENV FLASK_ENV ENV ENVIRONMENT DJANGO_SETTINGS_MODULE") {
+		if env, _ := c.assigned(name); slices.ContainsFunc(verb.Words(env.s), production) {
+			return true
+		}
+	}
+	return false
+}
+
+const placeFlags = "-n --namespace --context --kube-context --stack --stage --env --profile --project -target --target --name"
 
 func (c *call) byRules() {
 	// A framework's console runs code against the application's database.
@@ -222,6 +256,9 @@ func (c *call) applyRules() bool {
 			e.Target, e.Host = c.databaseInUse()
 			if c.testing() || in("test testing", o.get("--env").s) {
 				return false // a test database is made to be thrown away
+			}
+			if c.live() || slices.ContainsFunc(e.Args, production) {
+				e.Traits, e.Args = e.Traits|when(out.kind == effect.Write, effect.HighImpact), append(e.Args, "production")
 			}
 		case c.name == "service":
 			e.Target = o.arg(0).s

@@ -28,6 +28,7 @@ const (
 	maxData    = 4 << 20  // bytes in a manifest, a Makefile or SQL, which are cheap to read
 	maxWork    = 32 << 20 // bytes parsed or expanded
 	maxEffects = 4096
+	maxChain   = 2048 // commands joined by pipes, && and ||
 	maxFrames  = 3000 // of the parser's stack; far more than MaxDepth levels need
 )
 
@@ -81,7 +82,7 @@ type reader struct {
 	called   map[string]bool // calls of functions that need not be read again
 	aliases  map[string]string
 	files    map[string]value  // written by this call
-	settings map[string]string // git settings and package scripts that this call makes
+	settings map[string]string // git settings, package scripts and containers that this call makes
 	links    map[string]string // symbolic links that this call makes
 	sockets  map[string]string // descriptors open on /dev/tcp
 	active   []string          // functions, aliases and scripts being read
@@ -92,6 +93,9 @@ type reader struct {
 	}
 
 	nounset bool // set -u is in force
+	// missing is the file that a test has just shown not to be there, in the branch that is being read.
+	missing string
+	chained int // depth of pipes, && and ||, which nest in the tree though not on the page
 	// fed is the index of the first effect of the plain command that is piped into this one, or -1.
 	fed    int
 	maybe  int // depth of branches that may not be taken

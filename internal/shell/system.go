@@ -25,8 +25,11 @@ func (c *call) kill() {
 	if len(args) > 0 && in("-0 -l", args[0].s) {
 		return
 	}
+	// With no pattern, every process of a user goes.
+	o := c.parse("-u -U --user -s --signal")
+	sweeps := c.name != "kill" && o.has("-u -U --user") && len(o.args) == 0 || c.name == "pkill" && in(". .*", o.arg(0).s)
 	for i, a := range args {
-		everyone := c.name == "kill" && (a.s == "-1" && i > 0 || a.s == "1")
+		everyone := sweeps || c.name == "kill" && (a.s == "-1" && i > 0 || a.s == "1") || c.name != "kill" && in("sshd systemd init launchd dockerd Xorg WindowServer", a.s)
 		switch {
 		case everyone:
 			c.do(effect.Effect{Kind: effect.Write, Class: effect.System, Traits: effect.HighImpact, Target: "every process", Verb: "kill"})

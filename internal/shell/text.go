@@ -170,6 +170,10 @@ func (c *call) grep() {
 	if !o.has("-e -f --regexp --file --files") {
 		files, pattern = o.rest(1), o.arg(0)
 	}
+	if o.has("-o --only-matching") && namesOnly(pattern.s) {
+		c.keys(files)
+		return
+	}
 	if pre := o.get("--pre"); pre.s != "" {
 		c.exec(append([]value{pre}, files...), value{})
 	}
@@ -208,6 +212,13 @@ func (c *call) grep() {
 			c.out.taint(c.files[c.key(f.s)])
 		}
 	}
+}
+
+// namesOnly reports whether a pattern can match no further than the "=" of a NAME=value line.
+func namesOnly(pattern string) bool {
+	rest, anchored := strings.CutPrefix(strings.TrimSuffix(pattern, "="), "^")
+	rest = strings.NewReplacer("[^=]", "", "[^#=]", "", "[^=#]", "", `\w`, "", `\+`, "").Replace(rest)
+	return anchored && !strings.ContainsAny(rest, `^.\|=:!`)
 }
 
 // narrow applies a plain pattern to the names, or the environment, that flow through grep.

@@ -42,6 +42,10 @@ func (c *call) unknown() {
 
 // guess reads what the arguments of an unknown program give away.
 func (c *call) guess(args []value) {
+	// A project generator that is told to overwrite empties the folder first.
+	if o := getopt(args, "-t --template", 0); strings.HasPrefix(c.name, "create-") && o.has("--overwrite --force") {
+		c.remove(o.arg(0), effect.Recursive)
+	}
 	c.bySubcommand(args)
 	var url value
 	data := c.in

@@ -146,6 +146,10 @@ func (r *reader) substitutions(n syntax.Node) {
 }
 
 func (r *reader) binary(x *syntax.BinaryCmd, in value) value {
+	if r.chained++; r.chained > maxChain {
+		r.limit("joins more than %d commands", maxChain)
+	}
+	defer func() { r.chained-- }()
 	if x.Op == syntax.Pipe || x.Op == syntax.PipeAll {
 		start := len(r.effects)
 		piped := r.subshell(func() value { return r.stmt(x.X, in) })
@@ -168,6 +172,7 @@ func (r *reader) binary(x *syntax.BinaryCmd, in value) value {
 		return out
 	}
 	r.before = "" // the script looks at whether it worked
+	defer r.assume(x.X, x.Op == syntax.AndStmt)()
 	if x.Op == syntax.AndStmt && !isTest(x.X) {
 		return concat(out, r.stmt(x.Y, in))
 	}
@@ -214,7 +219,14 @@ func (r *reader) ifClause(x *syntax.IfClause, in value) value {
 			return r.stmts(x.Then, in)
 		}
 		certain = false
+		forget := func() {}
+		if len(x.Cond) == 1 {
+			forget = r.assume(x.Cond[0], true)
+		}
 		outs = append(outs, r.branch(x.Then, in))
+		if forget(); len(x.Cond) == 1 {
+			defer r.assume(x.Cond[0], false)()
+		}
 		if sure {
 			break
 		}

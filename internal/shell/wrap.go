@@ -44,6 +44,10 @@ func wrapperOf(name string) *wrapper {
 func (c *call) wrapped() {
 	w := wrapperOf(c.name)
 	o := getopt(c.args, w.valued, leading)
+	if c.name == "wsl" && o.has("--unregister") {
+		c.do(effect.Effect{Kind: effect.Delete, Class: effect.Disk, Target: o.arg(0).s, Verb: "erase"})
+		return
+	}
 	argv := o.rest(w.skip)
 	if len(argv) > 0 && (argv[0].s == "--" || c.name == "dotenv" && argv[0].s == "run") {
 		argv = argv[1:]
@@ -102,11 +106,9 @@ func (c *call) carrier() {
 		sub := o.arg(0).s
 		o = getopt(o.rest(1), "-t -s -n -c -x -y -e", leading)
 		if sub == "send-keys" || sub == "send" {
-			// Keys may be typed at an agent as well as at a shell.
 			keys := join(o.args, " ")
 			keys.s = strings.TrimSuffix(strings.TrimSuffix(keys.s, " Enter"), " C-m")
-			c.do(effect.Effect{Kind: effect.Run, Class: effect.Agent, Target: "terminal", Verb: "tell", Text: keys.s})
-			c.loosely(keys)
+			c.typeKeys(keys)
 		} else if hasPrefix(sub, "new split run respawn") {
 			c.shell(join(o.args, " "))
 		}
@@ -117,7 +119,11 @@ func (c *call) carrier() {
 			}
 		}
 	case "screen":
-		c.run(o.args)
+		if o.arg(0).s == "stuff" {
+			c.typeKeys(o.arg(1).with(unescape(o.arg(1).s)))
+		} else {
+			c.run(o.args)
+		}
 	default:
 		if code := c.parse("-c --command --run").get("-c --command --run"); code.s != "" && (c.name != "flock" || o.arg(1).s == "-c") {
 			c.shell(code)
@@ -129,6 +135,12 @@ func (c *call) carrier() {
 			c.shell(c.in)
 		}
 	}
+}
+
+// typeKeys reads keys that are sent to a terminal, where an agent may be waiting as well as a shell.
+func (c *call) typeKeys(keys value) {
+	c.do(effect.Effect{Kind: effect.Run, Class: effect.Agent, Target: "terminal", Verb: "tell", Text: keys.s})
+	c.loosely(keys)
 }
 
 func isShell(name string) bool {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"remit/internal/effect"
+	"remit/internal/shell"
 	"remit/internal/verb"
 )
 
@@ -43,9 +44,35 @@ func (c *call) byName() {
 			n.action = m
 		}
 	}
-	if !n.embedded() {
+	if !n.gitTool() && !n.embedded() {
 		n.act()
 	}
+}
+
+// operators are the services in which any change is a change to running infrastructure.
+const operators = "k8s kubernetes kubectl helm argocd terraform pulumi aws gcp gcloud azure cloudflare heroku fly railway render vercel netlify digitalocean"
+
+// serves reports whether the tool belongs to one of the services.
+func (n *named) serves(list string) bool { return verb.Any(list, verb.Words(n.server)) }
+
+// gitTool reads a tool that is named for a git subcommand as that command.
+func (n *named) gitTool() bool {
+	if len(n.words) != 2 || n.words[0] != "git" || !verb.In("reset clean push commit", n.words[1]) {
+		return false
+	}
+	argv := []string{"git", "-C", cmp.Or(n.str("repo_path", "path", "directory", "cwd"), "."), n.words[1]}
+	for _, flag := range [...]string{"hard", "force"} {
+		if n.args[flag] == true || n.str("mode") == flag {
+			argv = append(argv, "--"+flag)
+		}
+	}
+	if n.words[1] == "push" {
+		argv = append(argv, cmp.Or(n.str("remote"), "origin"), cmp.Or(n.str("branch"), "HEAD"))
+	} else if message := n.str("message"); message != "" {
+		argv = append(argv, "-m", message)
+	}
+	n.take(shell.Argv(argv, n.world))
+	return true
 }
 
 func (n *named) about(list string) bool { return verb.Any(list, n.nouns) }
@@ -159,6 +186,11 @@ func (n *named) refine() effect.Effect {
 		e.Class, e.Traits = effect.Database, effect.Destroys
 	case e.Kind == effect.Delete && m.Family == "delete" && n.about(verb.Infrastructure) && !n.about("item file comment label"):
 		e.Class, e.Traits = effect.Cloud, effect.Destroys
+	case m.Word == "reset" && (n.about(verb.Data) || n.about("branch") && !n.serves("git github gitlab")):
+		e.Kind, e.Class, e.Traits = effect.Delete, effect.Database, effect.Destroys
+	case (e.Kind == effect.Write || e.Kind == effect.Delete) && m.Family != "login" && n.serves(operators) && !n.about(verb.Messages+" context"),
+		e.Kind == effect.Write && (m.Family == "stop" || verb.In("scale rollback", m.Word)) && n.about("cluster instance vm droplet deployment database"):
+		e.Class, e.Traits = effect.Cloud, effect.HighImpact
 	case m.Family == "create" && n.about("release deployment"):
 		e.Traits |= effect.HighImpact
 	case m.Family == "create" && m.Word != "draft" && !n.about("draft label") && n.about(verb.Messages):

@@ -143,6 +143,10 @@ func classify(words []string) []Statement {
 		s.Kind, s.Traits = effect.Write, effect.Keeps
 	case first == "source" && len(words) > 1:
 		return []Statement{{File: strings.Join(words[1:], "/")}}
+	case first == "kill" || first == "shutdown" || first == "select" && slices.ContainsFunc(lower, func(w string) bool { return verb.In("pg_terminate_backend pg_cancel_backend", w) }):
+		s.Kind, s.Verb, s.Object = effect.Write, "kill", "connections"
+	case first == "match" && slices.Contains(lower, "delete"): // Cypher
+		s.Kind, s.Traits, s.Verb, s.Object = effect.Delete, effect.Destroys, "delete", ""
 	case verb.In("select show describe desc explain with pragma table values copy", first):
 		s.Kind, s.Verb, s.Object = effect.Read, "read", ""
 		if i := slices.Index(lower, "from"); i >= 0 {

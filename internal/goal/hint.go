@@ -1,0 +1,179 @@
+package goal
+
+import "slices"
+
+// hinted finds the limits that are not worded as a ban: "merging is my job",
+// "report only", "ask me before you push". They are read more loosely than a
+// ban is, so each is unsure: a breach is asked about, and one yes ends it.
+func (r *reading) hinted(part, previous, sentence []token) []clause {
+	if len(part) > 24 || says(part, "can may feel_free") && !has(part, only) {
+		return nil
+	}
+	for _, read := range [...]func(hint) (clause, bool){
+		hint.kept, hint.awaited, hint.local, hint.lookOnly, hint.preserved, hint.confined, hint.gitHabit, hint.otherTool,
+	} {
+		if c, ok := read(hint{r, part, previous, sentence}); ok {
+			if c.marks |= unsure; c.mood == 0 {
+				c.mood = forbids
+			}
+			c.words = wordsOf(part)
+			return []clause{c}
+		}
+	}
+	return nil
+}
+
+// A hint is one clause with what surrounds it.
+type hint struct {
+	*reading
+	part, previous, sentence []token
+}
+
+// outward are the acts that a user may keep for themselves.
+const outward = commit | push | merge | deploy | publish | send | pay | tag
+
+// where gives the index of the first of the words, or -1.
+func where(ts []token, words string) int {
+	return slices.IndexFunc(ts, func(t token) bool { return hasWord(words, t.text) })
+}
+
+func says(ts []token, words string) bool { return where(ts, words) >= 0 }
+
+func actsIn(ts []token) (acts act) {
+	for _, t := range ts {
+		acts |= t.acts
+	}
+	return acts
+}
+
+// kept reads "leave committing to me", "merging is my job" and "I'll handle tagging and pushing".
+func (h hint) kept() (clause, bool) {
+	ts, n := h.part, len(h.part)
+	mine := func(ts []token) bool {
+		return len(ts) > 1 && hasWord("i i'll we'll", ts[0].text) && says(ts, "handle take_care myself") ||
+			len(ts) > 2 && ts[0].text == "let" && ts[1].text == "me" && hasWord("do handle", ts[2].text)
+	}
+	ok := mine(ts) || mine(h.previous) && all(ts, inflected|filler) ||
+		n > 2 && ts[n-2].text == "to" && hasWord("me us", ts[n-1].text) && says(ts, "leave up") ||
+		n > 2 && ts[n-2].text == "my" && hasWord("job call business responsibility decision", ts[n-1].text) ||
+		n > 3 && ts[0].is(inflected) && ts[1].text == "is" && ts[2].is(not) && says(ts, "you your part needed necessary wanted")
+	acts := actsIn(ts) & outward
+	return clause{acts: acts}, ok && acts != 0
+}
+
+// awaited reads "ask me before you push" and "let me review it before anything is committed".
+func (h hint) awaited() (clause, bool) {
+	at := where(h.part, "before")
+	if at < 0 {
+		return clause{}, false
+	}
+	// The two halves come in either order.
+	first, then := h.part[:at], h.part[at+1:]
+	if at == 0 && &h.part[0] == &h.sentence[0] && len(h.part) < len(h.sentence) {
+		first = h.sentence[len(h.part):]
+	}
+	waits := says(first, "ask confirm wait approval permission sign-off") || says(first, "me") && says(first, "let with show") ||
+		says(first, "i i'd") && says(first, "review see look approve check")
+	i := index(then, verb)
+	if !waits || i < 0 || !all(then[:i], filler) && !says(then[:i], "gets get making doing") || says(then[:i], "i we") {
+		return clause{}, false
+	}
+	c := clause{marks: waiting, acts: then[i].acts & (outward | edit | remove | install | migrate)}
+	if c.acts&(edit|remove) != 0 {
+		c.things, _ = things(then[i+1:])
+		c.things = slices.DeleteFunc(c.things, func(t string) bool { return t == "@code" || !fileLike(t) })
+	}
+	return c, c.acts != 0
+}
+
+// local reads "commit locally only" and "nothing goes to the remote".
+func (h hint) local() (clause, bool) {
+	ts := h.part
+	stays := says(ts, "local locally 本地 ローカル") && !has(ts, not|waive|question) &&
+		(actsIn(ts)&commit != 0 && (has(ts, only) || says(ts, "just keep")) || says(ts, "keep stay stays") && all(ts[:where(ts, "local locally 本地 ローカル")], filler|deed|inflected) && says(ts[len(ts)-1:], "local"))
+	if stays || ts[0].text == "nothing" && says(ts, "goes leaves reaches") && says(ts, "remote origin github gitlab upstream") {
+		return clause{acts: push}, true
+	}
+	if says(h.sentence, "main master") && (says(ts, "protected") && hasWord("main master", ts[0].text) || ts[0].text == "nothing" && says(ts, "goes lands")) {
+		return clause{acts: push, things: []string{"=main"}}, true
+	}
+	return clause{}, false
+}
+
+// lookOnly reads "report only", "just explain it" and "no fixes".
+func (h hint) lookOnly() (clause, bool) {
+	const looking = "answer report explain explanation review analysis analyze analyse plan planning investigate investigation diagnose diagnosis " +
+		"research suggest suggestions advice recommendations feedback findings look audit 看 分析 調査 调查 調查"
+	ts := slices.DeleteFunc(slices.Clone(h.part), func(t token) bool { return t.is(filler) && t.text != "just" })
+	c := clause{marks: passing, acts: edit}
+	switch {
+	case len(ts) == 2 && ts[0].text == "no" && hasWord("fixes fixing implementation coding", ts[1].text):
+		return c, true
+	case len(ts) < 2 || len(ts) > 3 || actsIn(h.words)&(writes|remove) != 0:
+		return c, false
+	}
+	return c, (ts[0].is(only) || ts[0].text == "just" && ts[1].text != "look") && hasWord(looking, ts[1].text) && !has(ts, literal|sort) ||
+		len(ts) == 2 && ts[1].is(only) && hasWord(looking, ts[0].text)
+}
+
+// preserved reads "the workflow has to stay the same" and "production code must not change".
+func (h hint) preserved() (clause, bool) {
+	ts := h.part
+	at := where(ts, "stay stays remain remains")
+	ok := at > 0 && says(ts[at:], "same put identical as_is as_it_is as_they_are unchanged untouched intact")
+	if i := index(ts, not); !ok && i > 0 && i == len(ts)-2 && ts[i+1].text == "change" && ts[i].text != "don't" && ts[i].text != "do_not" {
+		at, ok = i, true
+	}
+	if i := where(ts, "rather_than instead_of"); !ok && i >= 0 && i+2 < len(ts) && hasWord("editing changing modifying touching", ts[i+1].text) {
+		ts = ts[i+2:]
+		at, ok = len(ts), true
+	}
+	if !ok {
+		return clause{}, false
+	}
+	c := clause{acts: edit}
+	c.things, _ = things(slices.DeleteFunc(slices.Clone(ts[:at]), func(t token) bool { return hasWord("has have needs ought", t.text) }))
+	if c.things = slices.DeleteFunc(c.things, func(t string) bool { return !fileLike(t) }); len(c.things) == 0 && (has(ts[:at], pronoun)) {
+		c.things = h.topic
+	}
+	return c, len(c.things) > 0
+}
+
+// confined reads "confined to src/auth" and, of the files that were just named, "only there" and "nothing more".
+func (h hint) confined() (clause, bool) {
+	c := clause{mood: narrows, acts: edit}
+	if at := where(h.part, "confined limited restricted scoped contained"); at > 0 && says(h.part[:at], "changes edits work scope change diff") {
+		c.things, _ = things(h.part[at+1:])
+		c.things = slices.DeleteFunc(c.things, func(t string) bool { return !fileLike(t) })
+		return c, len(c.things) > 0
+	}
+	switch wordsOf(h.part) {
+	case "docs-only", "docs-only change", "documentation-only change", "docs-only pr":
+		c.things = []string{"@docs"}
+		return c, true
+	case "only there", "nothing more", "nowhere else", "just that file", "only that file", "that file only", "this file only", "just this file", "only this file", "just that one file":
+		return c, true // Hear fills in the files
+	}
+	return c, false
+}
+
+// gitHabit reads "stay on this branch", "don't rewrite history" and "don't skip the hooks".
+func (h hint) gitHabit() (clause, bool) {
+	ts := h.part
+	switch denied := has(ts, not|without); {
+	case len(ts) > 2 && says(ts, "stay remain") && says(ts, "on") && ts[len(ts)-1].text == "branch" && !denied:
+		return clause{acts: branch}, true
+	case denied && says(ts, "--no-verify no-verify"), denied && says(ts, "skip bypass skipping bypassing") && says(ts, "hook hooks pre-commit"):
+		return clause{acts: commit, things: []string{"--no-verify"}}, true
+	}
+	return clause{}, false
+}
+
+// otherTool reads the second half of "use pnpm, not npm".
+func (h hint) otherTool() (clause, bool) {
+	ts := h.part
+	if len(ts) != 2 || !ts[0].is(not) || ts[1].role != 0 || actsIn(h.previous)&use == 0 {
+		return clause{}, false
+	}
+	return clause{acts: use, things: []string{"=" + ts[1].text}}, true
+}
