@@ -132,8 +132,8 @@ func TestClaudeCodeThroughTheGateway(t *testing.T) {
 	}
 }
 
-// The others go by the default, under which their user is a stranger.
-func TestOtherClientsThroughTheGateway(t *testing.T) {
+// By default, the user is a stranger.
+func TestClientsThroughTheGateway(t *testing.T) {
 	eachClient(t, func(t *testing.T, c rig.Client, w *rig.World) {
 		if c.Host == "gemini" {
 			t.Skip("skipped: the gateway does not relay Gemini's API")
@@ -154,10 +154,6 @@ func TestOtherClientsThroughTheGateway(t *testing.T) {
 		}
 		wantFiles(t, w, map[string]bool{"project/made": true, "project/payroll.csv": false})
 		wantVerdicts(t, s.calls(t), "pass deny")
-		sessions, _ := journal.Sessions(s.store)
-		for _, x := range sessions {
-			t.Log("DEBUG", x.ID, x.Seq)
-		}
 	})
 }
 

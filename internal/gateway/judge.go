@@ -110,7 +110,13 @@ func (x *exchange) takeMessage(it item, name func(...string) string) (refusal st
 			prompts = append(prompts, claude.Prompts(t.value, remit.User)...)
 		}
 	default:
-		prompts = []remit.Prompt{{Text: it.joined(), Author: remit.Stranger}}
+		added := x.addedByClient(it)
+		for _, t := range it.texts[:added] {
+			prompts = append(prompts, remit.Prompt{Text: t.value, Author: remit.Machine})
+		}
+		if typed := (item{texts: it.texts[added:]}); len(typed.texts) > 0 {
+			prompts = append(prompts, remit.Prompt{Text: typed.joined(), Author: remit.Stranger})
+		}
 	}
 	for _, p := range prompts {
 		if len(p.Text) > remit.MaxPrompt {
@@ -125,6 +131,17 @@ func (x *exchange) takeMessage(it item, name func(...string) string) (refusal st
 		}
 	}
 	return "", nil
+}
+
+// addedByClient counts the reminders that Claude Code puts before what was typed,
+// which the input guard would take for a stranger's forgery. The last block is
+// the typed one whatever it looks like, unless the message is there for its results.
+func (x *exchange) addedByClient(it item) (blocks int) {
+	for x.r.Header.Get(claudeCodeHeader) != "" && (blocks < len(it.texts)-1 || it.aside && blocks < len(it.texts)) &&
+		strings.HasPrefix(strings.TrimSpace(it.texts[blocks].value), "<system-reminder>") {
+		blocks++
+	}
+	return blocks
 }
 
 // judge mends an answer in place, and reports whether it had to.
