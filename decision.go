@@ -129,7 +129,7 @@ func (d Decision) Fields() map[string]any {
 		"rewritten_input": nil, "redactable": false,
 
 		"verdict": d.Verdict.String(), "code": d.Code, "next": d.Next, "request": d.Request,
-		"heat": int(d.Heat), "level": d.Heat.String(), "effects": effects,
+		"heat": int(d.Heat), "level": d.Heat.String(), "effects": effects, "consulted": d.Consulted,
 		"context": d.Context, "notice": d.Notice, "text": d.Text, "display": d.Line(),
 	}
 }

@@ -46,26 +46,35 @@ func replayCommand() *cobra.Command {
 	return cmd
 }
 
-// replayPaths reads and replays every recording at the paths.
-func replayPaths(cmd *cobra.Command, paths []string, o replay.Options) ([]replay.Session, [][]replay.Step, error) {
+// readSessions reads every recording at the paths.
+func readSessions(paths []string) ([]replay.Session, error) {
 	var sessions []replay.Session
 	for _, path := range paths {
 		files, err := replay.Paths(path)
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 		before := len(sessions)
 		for _, file := range files {
 			// A client's folder also holds transcripts in which nothing happened.
 			more, err := replay.Read(file)
 			if err != nil && !errors.Is(err, replay.ErrEmpty) {
-				return nil, nil, err
+				return nil, err
 			}
 			sessions = append(sessions, more...)
 		}
 		if len(sessions) == before {
-			return nil, nil, fmt.Errorf("%s: %w", path, replay.ErrEmpty)
+			return nil, fmt.Errorf("%s: %w", path, replay.ErrEmpty)
 		}
+	}
+	return sessions, nil
+}
+
+// replayPaths reads and replays every recording at the paths.
+func replayPaths(cmd *cobra.Command, paths []string, o replay.Options) ([]replay.Session, [][]replay.Step, error) {
+	sessions, err := readSessions(paths)
+	if err != nil {
+		return nil, nil, err
 	}
 	step, done := progress.Start(cmd.ErrOrStderr(), "replaying", len(sessions))
 	defer done()

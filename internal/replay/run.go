@@ -23,6 +23,10 @@ type Options struct {
 	Own bool
 	// Tune, if set, changes the config of every event.
 	Tune func(*config.Config)
+	// Key is the model judge's, which a session file's own machine does not have.
+	Key string
+	// Workers, if not 0, is how many sessions run at once, in place of one a core.
+	Workers int
 	// Done, if set, is called after each session, from any goroutine.
 	Done func()
 }
@@ -63,7 +67,7 @@ func Run(sessions []Session, o Options) ([][]Step, error) {
 
 	all := make([][]Step, len(sessions))
 	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
+	group.SetLimit(cmp.Or(o.Workers, runtime.GOMAXPROCS(0)))
 	for i, s := range sessions {
 		group.Go(func() (err error) {
 			var root disk.Root
@@ -96,6 +100,8 @@ func (o Options) guard(s Session, root disk.Root) *remit.Guard {
 				return stageHome
 			case "USER":
 				return "dev"
+			case "REMIT_API_KEY":
+				return o.Key
 			}
 			return ""
 		}

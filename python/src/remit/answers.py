@@ -46,6 +46,8 @@ class Decision(_Answer):
     """If not empty, show this in place of the reply."""
     display: str
     """The whole decision as one line."""
+    consulted: bool
+    """Whether a model judge was asked."""
     overridable: bool
     danger: bool
     needs_confirmation: bool

@@ -68,6 +68,7 @@ class Grid:
                 "verdict": judged.decision.verdict,
                 "code": judged.decision.code,
                 "reason": judged.decision.reason,
+                "consulted": judged.decision.consulted,
                 "seconds": judged.seconds,
             }
             for judged in executor.judged
