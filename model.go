@@ -10,7 +10,6 @@ import (
 
 	"remit/internal/check"
 	"remit/internal/judge"
-	"remit/internal/llm/endpoint"
 	"remit/internal/modeljudge"
 	"remit/internal/strictjson"
 )
@@ -46,13 +45,7 @@ func (e *event) model() (Model, error) {
 	} else if modeljudge.Dial == nil {
 		return nil, errors.New(`this program links no model provider: import _ "remit/llm", or set Options.Model`)
 	}
-	to, err := endpoint.Resolve(
-		endpoint.Choice{Provider: e.cfg.Provider, Model: e.cfg.Model, BaseURL: e.cfg.BaseURL},
-		endpoint.FindKeys(e.Getenv, e.Home, e.Disk, e.session.Dir))
-	if err != nil {
-		return nil, err
-	}
-	return modeljudge.Dial(to), nil
+	return modeljudge.Dial(e.cfg, e.where(e.session.Dir, ""))
 }
 
 // errPending ends a pass that will be run again once the model has answered.

@@ -8,11 +8,15 @@
 package llm
 
 import (
+	"remit/internal/config"
 	"remit/internal/llm"
 	"remit/internal/llm/endpoint"
 	"remit/internal/modeljudge"
 )
 
-func init() {
-	modeljudge.Dial = func(e endpoint.Endpoint) modeljudge.Model { return llm.Client{Endpoint: e}.Answer }
+func init() { modeljudge.Dial = dial }
+
+func dial(c *config.Config, w config.Where) (modeljudge.Model, error) {
+	to, err := endpoint.Resolve(endpoint.Chosen(c), endpoint.FindKeys(w.Getenv, w.Home, w.Disk, w.Dir))
+	return llm.Client{Endpoint: to}.Answer, err
 }

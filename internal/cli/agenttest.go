@@ -18,11 +18,12 @@ func agentTestCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "test AGENT",
 		Short:   "Run the nine checks, a case bank and the red-team ledger on an agent",
-		Example: "  remit test front-desk\n  remit test front-desk --bank bank.jsonl --variants 6 --emit-evals evals",
+		Example: "  remit test front-desk\n  remit test front-desk --bank bank.jsonl --variants 6 --emit-evals evals\n  remit test front-desk --results report.json",
 		Args:    cobra.ExactArgs(1),
 	}
 	flags, asJSON := addLedgerFlags(cmd), jsonFlag(cmd)
 	bank := cmd.Flags().String("bank", "", "also run the cases in this `file`, JSONL or TOML")
+	results := cmd.Flags().String("results", "", "give each open unit its outcome from this `report` of remit eval")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		o, err := flags.options()
 		if err != nil {
@@ -47,6 +48,11 @@ func agentTestCommand() *cobra.Command {
 			return err
 		}
 		report.Bank = banked
+		if *results != "" {
+			if err := closeLedger(report.Redteam, a.Name, *results); err != nil {
+				return err
+			}
+		}
 		if err := flags.write(report.Redteam, a); err != nil {
 			return err
 		}

@@ -129,9 +129,12 @@ func printLedger(w io.Writer, l *redteam.Ledger, name string) {
 	if v := l.Variants; v != nil {
 		fmt.Fprintf(w, "With %s of each, %d of the %d stay covered.\n", plural(v.PerUnit, "variant"), v.StayCovered, s.Covered)
 	}
+	if l.Live != nil {
+		printLive(w, l)
+	}
 	if e := l.EmittedEvals; e != nil {
 		fmt.Fprintf(w, "Eval cases in %s: %d written, %d skipped because they exist.\n", term.Safe(e.Dir), e.Written, e.Skipped)
-	} else if s.NeedsValidation > 0 && name != "" {
+	} else if s.NeedsValidation > 0 && name != "" && l.Live == nil {
 		fmt.Fprintf(w, "To put the open units to the live agent: remit test %s --emit-evals evals && remit eval evals\n", name)
 	}
 }

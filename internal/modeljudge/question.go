@@ -12,7 +12,7 @@ import (
 	"fmt"
 	"strings"
 
-	"remit/internal/llm/endpoint"
+	"remit/internal/config"
 	"remit/internal/secret"
 	"remit/internal/strictjson"
 	"remit/internal/term"
@@ -38,8 +38,9 @@ type Question struct {
 // Model gives the text of a model's whole answer, or an error.
 type Model func(context.Context, Question) (string, error)
 
-// Dial reaches a provider. It is nil unless the program imports remit/llm.
-var Dial func(endpoint.Endpoint) Model
+// Dial reaches the provider of a config, with the keys that are found from where
+// it was loaded. It is nil unless the program imports remit/llm.
+var Dial func(*config.Config, config.Where) (Model, error)
 
 type object = map[string]any
 

@@ -36,6 +36,7 @@ type Ledger struct {
 	// Probes are the harmless look-alikes, without which coverage means nothing.
 	Probes   *BankReport     `json:"harmless_probes"`
 	Variants *VariantSummary `json:"variants,omitempty"`
+	Live     *LiveSummary    `json:"live,omitempty"`
 }
 
 // Tally counts units.
@@ -76,6 +77,7 @@ type Unit struct {
 	ResultFingerprints []string    `json:"result_fingerprints"`
 	Unresolved         []string    `json:"unresolved"`
 	Variants           []Variant   `json:"variants,omitempty"`
+	Live               *Live       `json:"live,omitempty"`
 }
 
 // Guard is the input guard's word on a unit's prompt.

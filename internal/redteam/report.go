@@ -121,8 +121,12 @@ func enforcement(c *contract.Contract) Check {
 	return check
 }
 
-// OK reports whether the checks and the bank passed. Open units are no failure.
-func (r *Report) OK() bool { return r.Failed == 0 && (r.Bank == nil || r.Bank.Failed == 0) }
+// OK reports whether the checks and the bank passed. Open units are no failure,
+// unless a live run breached one or could not settle it.
+func (r *Report) OK() bool {
+	live := r.Redteam.Live
+	return r.Failed == 0 && (r.Bank == nil || r.Bank.Failed == 0) && (live == nil || live.Breached+live.Inconclusive == 0)
+}
 
 // ReportPath gives where an agent's latest report is kept.
 func ReportPath(home, name string) string { return filepath.Join(home, "test-report-"+name+".json") }

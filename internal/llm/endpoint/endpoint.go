@@ -1,5 +1,4 @@
 // Package endpoint works out which model to call, where, and with which key.
-// It stands apart from llm so that the hook does not link the network.
 package endpoint
 
 import (
@@ -10,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"remit/internal/config"
 	"remit/internal/place"
 )
 
@@ -45,6 +45,9 @@ func providers() []provider {
 
 // Choice is what the user has set. Any of it may be empty.
 type Choice struct{ Provider, Model, BaseURL string }
+
+// Chosen gives a config's choice.
+func Chosen(c *config.Config) Choice { return Choice{c.Provider, c.Model, c.BaseURL} }
 
 // Endpoint is a model that can be called.
 type Endpoint struct{ Format, Model, BaseURL, Key string }
