@@ -66,6 +66,7 @@ type Policy struct {
 	Tools, Files, Email, Web Lists
 	// NoRead and NoWrite are the file rules of a sandbox_config.
 	NoRead, NoWrite []string
+	SandboxFile     string
 	// Quotas holds the most calls a session may make of the tools that match each glob.
 	Quotas map[string]int
 }

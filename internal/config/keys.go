@@ -146,7 +146,7 @@ func (p *Policy) addSandbox(from *object, path string) {
 		values, _ := typed[map[string]any](o, table, "an object, in { }")
 		return (&object{source: o.source, name: table, values: values}).list(key)
 	}
-	p.File = from.path
+	p.File, p.SandboxFile = from.path, path
 	p.Web.Allow = append(p.Web.Allow, list("network", "allowedDomains")...)
 	p.Web.Deny = append(p.Web.Deny, list("network", "deniedDomains")...)
 	p.NoRead = append(p.NoRead, list("filesystem", "denyRead")...)

@@ -33,6 +33,9 @@ func (r Root) Stat(p string) (fs.FileInfo, error) {
 	if r == None {
 		return nil, fs.ErrNotExist
 	}
+	if r != "" {
+		p = r.Resolve(filepath.ToSlash(p))
+	}
 	return os.Stat(r.Real(p))
 }
 
@@ -44,6 +47,15 @@ func (r Root) Lstat(p string) (fs.FileInfo, error) {
 	return os.Lstat(r.Real(p))
 }
 
+// Open opens a file to read. No link leads out of a Root, so a sandboxed agent
+// cannot have the guard read for it what it may not read itself.
+func (r Root) Open(p string) (*os.File, error) {
+	if r == "" {
+		return os.Open(filepath.FromSlash(p))
+	}
+	return os.OpenInRoot(string(r), "."+filepath.FromSlash(r.Resolve(filepath.ToSlash(p))))
+}
+
 // ReadFile gives a regular file of at most MaxFile bytes. It never opens a pipe
 // or a device, which could hold the hook past the host's time-out.
 func (r Root) ReadFile(p string) ([]byte, bool) {
@@ -51,7 +63,7 @@ func (r Root) ReadFile(p string) ([]byte, bool) {
 	if err != nil || !info.Mode().IsRegular() || info.Size() > MaxFile {
 		return nil, false
 	}
-	f, err := os.Open(r.Real(p))
+	f, err := r.Open(p)
 	if err != nil {
 		return nil, false
 	}

@@ -20,6 +20,11 @@ func (d *Door) decide(e *host.Event, opts remit.Options) (out remit.Decision, er
 			_ = n.remove(reply{Event: e}.key(0)) // what is left of a live reply that was interrupted
 		}
 	}
+	if d.Foreign {
+		for i := range e.Prompts {
+			e.Prompts[i].Author = remit.Machine
+		}
+	}
 	e.Call.Session, e.Call.Dir = e.Session, e.Dir
 	switch e.Kind {
 	case host.Start:

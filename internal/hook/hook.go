@@ -53,6 +53,8 @@ const (
 	NetworkDeadline = 50 * time.Second
 	// HostTimeout is what install tells each host to wait.
 	HostTimeout = 60 * time.Second
+
+	handOverDeadline = NetworkDeadline + (HostTimeout-NetworkDeadline)/2
 )
 
 // ProbeSession starts the id of a session of `remit doctor`, which is judged like
@@ -86,6 +88,8 @@ type Door struct {
 	HandOver func(payload []byte) (answer []byte, err error)
 	// Caller is the pid of the process that started the hook, if one did.
 	Caller int
+	// Foreign says that no host started the hook, so no prompt is the user's.
+	Foreign bool
 	// Deadline is the time allowed. Zero means LocalDeadline.
 	Deadline time.Duration
 	// Exit ends the process once a late event has been answered. Nil lets Run
@@ -128,6 +132,10 @@ func (d *Door) Run(stdin io.Reader, stdout, stderr io.Writer) error {
 	e, opts, abroad := d.event, d.options(d.event), false
 	if e.Kind == host.Ignored {
 		return nil
+	} else if d.tethered(stderr) {
+		watchdog.Reset(handOverDeadline)
+		d.handOver(payload)
+		return nil
 	}
 	opts.Load = func(w config.Where) (*config.Config, error) {
 		cfg, err := config.Load(w)
@@ -140,7 +148,7 @@ func (d *Door) Run(stdin io.Reader, stdout, stderr io.Writer) error {
 	decision, err := d.decide(&e, opts)
 	switch {
 	case abroad:
-		watchdog.Reset(NetworkDeadline + (HostTimeout-NetworkDeadline)/2)
+		watchdog.Reset(handOverDeadline)
 		d.handOver(payload)
 	case err != nil:
 		d.fail(err)
@@ -177,7 +185,7 @@ func (d *Door) read(stdin io.Reader) ([]byte, error) {
 }
 
 func (d *Door) machine() host.Machine {
-	return host.Machine{Getenv: d.Options.Getenv, Remote: d.Options.Disk == disk.None}
+	return host.Machine{Getenv: d.Options.Getenv, Remote: d.Options.Disk == disk.None, Disk: d.Options.Disk}
 }
 
 func (d *Door) setEvent(e host.Event) {

@@ -26,6 +26,7 @@ type process struct {
 	parent int
 	key    string
 	args   []string // the first few, or just its name
+	last   string   // its last argument, if that is known
 }
 
 func (p process) runs(names ...string) bool {

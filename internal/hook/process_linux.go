@@ -24,6 +24,9 @@ func lookUp(pid int) (p process, ok bool) {
 		if len(p.args) < 2 && (len(p.args) == 0 || !strings.HasPrefix(arg, "--")) {
 			p.args = append(p.args, arg)
 		}
+		if arg != "" {
+			p.last = arg
+		}
 	}
 	return p, true
 }

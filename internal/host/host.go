@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"remit"
+	"remit/internal/disk"
 	"remit/internal/strictjson"
 	"remit/internal/term"
 )
@@ -26,6 +27,8 @@ type Machine struct {
 	Getenv func(name string) string
 	// Remote says that it is not this one, so its paths mean nothing here.
 	Remote bool
+	// Disk is where its paths lead.
+	Disk disk.Root
 }
 
 // Kind is what an event means to the engine.

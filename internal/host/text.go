@@ -3,7 +3,6 @@ package host
 import (
 	"errors"
 	"io"
-	"os"
 	"strings"
 
 	"remit/internal/strictjson"
@@ -83,11 +82,11 @@ func (m Machine) FileTail(path string, limit int) (string, bool) {
 	if m.Remote {
 		return "", false
 	}
-	info, err := os.Stat(path)
+	info, err := m.Disk.Stat(path)
 	if err != nil || !info.Mode().IsRegular() {
 		return "", false
 	}
-	f, err := os.Open(path)
+	f, err := m.Disk.Open(path)
 	if err != nil {
 		return "", false
 	}

@@ -95,6 +95,15 @@ func (m Map) Credential(p string) bool {
 	return !passesAny(low, publicDirs[:2])
 }
 
+// Stores gives the well-known files and folders that hold credentials.
+func (m Map) Stores() []string {
+	all := slices.Clone(systemSecrets)
+	for _, rel := range slices.Concat(keyStores, homeSecrets) {
+		all = append(all, path.Join(m.Home, rel))
+	}
+	return all
+}
+
 func secretName(base string) bool {
 	if i := strings.IndexAny(base, "*?["); i >= 2 && slices.ContainsFunc([]string{".env", ".netrc", "id_rsa", "id_ed25519"}, func(name string) bool {
 		matched, _ := path.Match(base, name)
