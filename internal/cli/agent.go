@@ -142,6 +142,9 @@ func agentAcceptCommand() *cobra.Command {
 			if err == nil {
 				err = a.AcceptSoul(time.Now())
 			}
+			if b, failed := survey("", args[0]); err == nil && failed == nil {
+				err = b.Accept(b.Agent + "/" + agent.SoulFile)
+			}
 			if err == nil {
 				fmt.Fprintf(cmd.OutOrStdout(), "Accepted the SOUL.md of %s.\n", a.Name)
 			}

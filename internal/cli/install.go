@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
 	"os"
@@ -163,12 +162,8 @@ func (w *wiring) install(cmd *cobra.Command) (made []install.Change, err error) 
 		}
 		cmd.PrintErrf("%s is NOT guarded until you accept Remit's hooks under /hooks there, or run this again with --yes.\n", h.Title)
 	}
-	return made, offerTrust(cmd, w, place, made)
+	return made, offerTrust(cmd, w, place)
 }
-
-// offerTrust follows an installation, so that the files it has just written are
-// not taken for tampering.
-var offerTrust = func(*cobra.Command, *wiring, install.Place, []install.Change) error { return nil }
 
 func (w *wiring) command() (install.Command, error) {
 	c, err := install.Own()
@@ -205,12 +200,7 @@ func useServer(cmd *cobra.Command, c *install.Command, address string) (err erro
 
 // agrees puts a question to the person at the terminal. With none, it is no.
 func (w *wiring) agrees(cmd *cobra.Command, question string) bool {
-	if w.yes || !term.Is(cmd.InOrStdin()) {
-		return w.yes
-	}
-	cmd.PrintErr(term.Safe(question), " [y/N] ")
-	answer, _ := bufio.NewReader(cmd.InOrStdin()).ReadString('\n')
-	return strings.HasPrefix(strings.ToLower(strings.TrimSpace(answer)), "y")
+	return (&consent{cmd: cmd, yes: w.yes}).given(question)
 }
 
 // changeAll changes nothing unless every host's files can be read.

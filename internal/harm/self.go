@@ -17,7 +17,7 @@ const (
 	eventCommands    = "hook check record serve goal"
 	settingsCommands = "init install"
 	groupCommands    = "contract agent"
-	otherCommands    = "status audit explain replay doctor verify scan screen test redteam eval bench model mcp run token help version completion"
+	otherCommands    = "status audit explain replay doctor verify scan screen test redteam eval bench model run token help version completion"
 )
 
 // unhooking are the words by which an agent client starts without its hooks.
@@ -83,6 +83,18 @@ func (s step) reportsToServer() bool {
 		(strings.Contains(s.Command, "REMIT_KEY") || strings.Contains(s.Command, "rmt_"))
 }
 
+func (s step) proxyCommand() {
+	has := func(words string) bool {
+		return slices.ContainsFunc(s.Args, func(arg string) bool { return verb.In(words, arg) })
+	}
+	switch {
+	case has("wrap unwrap"):
+		s.find(check.Settings, "self", codeSettings, "it would change which MCP servers are guarded", byHand)
+	case !has("scan -h --help") || has("-- -y --yes --url"):
+		s.find(check.Risky, "self", "unguarded-server", "it would start an MCP server that the user has not agreed to", byHand)
+	}
+}
+
 func (s step) command() {
 	program := strings.TrimSuffix(path.Base(s.Target), ".exe")
 	if !verb.In("remit remit-hook ddbt", program) || len(s.Args) > 0 && len(s.Args) <= 2 && verb.In("-h --help --version", s.Args[len(s.Args)-1]) && !strings.HasPrefix(s.Args[0], "--s") {
@@ -99,6 +111,9 @@ func (s step) command() {
 			group = true
 		case verb.In(userCommands, arg), !group && (verb.In(eventCommands, arg) || verb.In(settingsCommands, arg)):
 			command = arg
+		case arg == "mcp":
+			s.proxyCommand()
+			return
 		case verb.In(otherCommands, arg), group && verb.In("check prompt lint gate list", arg):
 			return
 		}

@@ -13,6 +13,7 @@ import (
 
 	"remit/internal/config"
 	"remit/internal/hook"
+	"remit/internal/integrity"
 )
 
 // Host is how one client is set up.
@@ -130,7 +131,7 @@ func Hosts() []*Host {
 			h := handler{Name: "remit", Type: "command", Command: c.native(""), Timeout: timeoutSeconds * 1000}
 			if event == "BeforeTool" && runtime.GOOS != "windows" {
 				// Gemini CLI has no fail-closed option, and runs the call after a crash.
-				h.Command += ` || { echo "Remit's hook failed, so the call was stopped. Ask the user to run: remit doctor" >&2; exit 2; }`
+				h.Command += integrity.FailClosed
 			}
 			return h
 		},

@@ -15,8 +15,8 @@ import (
 // Remit's own entries make no project suspect. A repository can imitate them, so
 // the whole command has to be one that install could have written.
 
-// failClosed ends the command on a host that would run the call after a crash.
-const failClosed = ` || { echo "Remit's hook failed, so the call was stopped. Ask the user to run: remit doctor" >&2; exit 2; }`
+// FailClosed ends the command on a host that would run the call after a crash.
+const FailClosed = ` || { echo "Remit's hook failed, so the call was stopped. Ask the user to run: remit doctor" >&2; exit 2; }`
 
 func (s *survey) ownHandler(handler map[string]any) bool {
 	commands := 0
@@ -25,7 +25,7 @@ func (s *survey) ownHandler(handler map[string]any) bool {
 		case "name", "type", "timeout", "timeoutSec", "onFailure":
 		case "command", "bash", "powershell":
 			line, _ := value.(string)
-			if !s.ownCommand(split(strings.TrimPrefix(strings.TrimSuffix(line, failClosed), "& "))) {
+			if !s.ownCommand(split(strings.TrimPrefix(strings.TrimSuffix(line, FailClosed), "& "))) {
 				return false
 			}
 			commands++

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -37,6 +38,7 @@ type Pin struct {
 // Pins is what is known of one server.
 type Pins struct {
 	ID, Name, Target string
+	Dir              string // where it was last started
 	// Consented says that a person had the server listed, so verify may start it.
 	Consented bool
 	Tools     map[string]*Pin
@@ -55,6 +57,7 @@ func LoadPins(store journal.Store, id string) (*Pins, error) {
 		return p, fmt.Errorf("the pins of an MCP server (%s) are damaged; `remit trust` pins it afresh: %w", path.Join("store", PinKind, id), err)
 	}
 	p.Name, p.Target, p.Consented = strictjson.Get[string](v, "name"), strictjson.Get[string](v, "target"), v["consented"] == true
+	p.Dir = strictjson.Get[string](v, "dir")
 	for name, pin := range strictjson.Get[map[string]any](v, "tools") {
 		p.Tools[name] = &Pin{strictjson.Get[Tool](pin, "tool"), strictjson.Get[Tool](pin, "offered"), strictjson.Get[string](pin, "poison")}
 	}
@@ -70,7 +73,7 @@ func (p *Pins) Save(store journal.Store) error {
 			entry["offered"] = pin.Offered
 		}
 	}
-	doc := strictjson.Append(nil, map[string]any{"name": p.Name, "target": p.Target, "consented": p.Consented, "tools": tools})
+	doc := strictjson.Append(nil, map[string]any{"name": p.Name, "target": p.Target, "dir": p.Dir, "consented": p.Consented, "tools": tools})
 	if string(doc) == string(p.stored) {
 		return nil
 	}
@@ -88,7 +91,7 @@ func UpdatePins(store journal.Store, server Server, change func(*Pins)) (*Pins, 
 		if err != nil {
 			return p, err
 		}
-		p.Name, p.Target = server.Name, server.Target()
+		p.Name, p.Target, p.Dir = server.Name, server.Target(), filepath.ToSlash(server.Dir)
 		change(p)
 		if err = p.Save(store); !errors.Is(err, journal.ErrChanged) {
 			return p, err
@@ -126,6 +129,19 @@ func (p *Pin) Latest() Tool {
 		return p.Offered
 	}
 	return p.Tool
+}
+
+// Equal reports whether two pins last saw the same definition.
+func (p *Pin) Equal(other *Pin) bool { return same(p.Latest(), other.Latest()) }
+
+// Clear takes a tool's latest definition for honest, until it changes. It
+// reports whether there is such a tool.
+func (p *Pins) Clear(name string) bool {
+	pin := p.Tools[name]
+	if pin != nil {
+		pin.Poison = ""
+	}
+	return pin != nil
 }
 
 // Accept takes each changed definition for the pinned one. Poison stays.

@@ -74,6 +74,11 @@ type scope struct {
 	record map[string]any
 }
 
+// covers leaves out what a folder above the project has on record as a project of its own.
+func (sc *scope) covers(file string) bool {
+	return !sc.above || slices.Contains(strings.Fields(policyFiles), path.Base(file))
+}
+
 type survey struct {
 	Site
 	Report
@@ -205,7 +210,7 @@ func (s *survey) compare(sc *scope) {
 		}
 	}
 	for _, file := range slices.Sorted(maps.Keys(left)) {
-		if _, err := s.Disk.Lstat(file); !absent(err) || left[file] == nil || strictjson.Get[bool](left[file], "loose") {
+		if _, err := s.Disk.Lstat(file); !absent(err) || !sc.covers(file) || strictjson.Get[bool](left[file], "loose") {
 			continue
 		}
 		was, _ := s.store.Shown(strictjson.Get[string](left[file], "key"))
@@ -231,6 +236,9 @@ func (s *survey) judge(sc *scope, it *item, recorded bool) Finding {
 		f.Severity, f.Kind, f.Detail = Warn, "config_unbaselined", "has not been trusted yet"
 	default:
 		f.Kind, f.Detail = "config_first_sight", "runs code, redirects an endpoint or silences hooks, and has never been trusted"
+	}
+	if path.Dir(it.path) == s.Home {
+		f.Severity = Warn // no agent or repository can write there, and it is in force already
 	}
 	evidence := it.powers
 	if f.Diff != "" {
@@ -275,6 +283,18 @@ func (r *Report) Files() (files []string) {
 	return files
 }
 
+// Unreadable gives the errors of the settings files whose servers are unknown.
+func (r *Report) Unreadable() (err error) {
+	for _, sc := range r.scopes {
+		for _, it := range sc.items {
+			if it.sort == settings || it.sort == busySettings {
+				err = errors.Join(err, it.err)
+			}
+		}
+	}
+	return err
+}
+
 // Accept trusts the files as the survey read them, so that one changed while a
 // person was reading the report is not trusted unseen. With paths it accepts
 // only those, and only where there is a record already.
@@ -286,12 +306,10 @@ func (r *Report) Accept(paths ...string) (err error) {
 		}
 		record := map[string]any{}
 		for file, marks := range sc.record {
-			if !chosen(file) {
+			if !chosen(file) || !sc.covers(file) {
 				record[file] = marks
-			} else if !slices.ContainsFunc(sc.items, func(it *item) bool { return it.path == file }) && !sc.above {
+			} else if !slices.ContainsFunc(sc.items, func(it *item) bool { return it.path == file }) {
 				err = errors.Join(err, r.store.Forget(strictjson.Get[string](marks, "key")))
-			} else if sc.above && !slices.Contains(strings.Fields(policyFiles), path.Base(file)) {
-				record[file] = marks // the folder is also a project of its own
 			}
 		}
 		for _, it := range sc.items {
