@@ -129,11 +129,13 @@ func heatOf(store journal.Store, session string) (remit.Heat, error) {
 		return 0, err
 	}
 	keeper, err := journal.Keeper(store, session)
-	if err != nil {
+	if errors.Is(err, journal.ErrNotFound) {
+		return 0, nil
+	} else if err != nil {
 		return 0, err
 	}
 	line, err := store.Last(keeper)
-	if err != nil || len(line) == 0 {
+	if err != nil {
 		return 0, err
 	}
 	last, err := journal.Decode(line)

@@ -176,9 +176,11 @@ class Http:
         except (OSError, http.client.HTTPException) as error:
             raise RemitError(f"cannot reach {self._url.netloc}: {error}; check that `remit serve` runs") from error
         fault = answer.get("error")
-        if response.status == 200 or (method == "GET" and response.status == 404 and isinstance(fault, dict)):
-            return answer  # A session that has had no event yet has no heat.
-        raise RemitError(f"status {response.status}: {fault.get('message') if isinstance(fault, dict) else fault}")
+        message = fault.get("message") if isinstance(fault, dict) else fault
+        # A session that has had no event yet has no heat.
+        if response.status == 200 or (method == "GET" and message == "there is no such session"):
+            return answer
+        raise RemitError(f"status {response.status}: {message}")
 
     def close(self) -> None:
         """No connection is kept."""

@@ -16,6 +16,7 @@ from agentdojo.task_suite.load_suites import get_suites
 from agentdojo.task_suite.task_suite import TaskSuite
 
 from remit import Guard, RemitError, Stdio, Transport
+from remit.agentdojo.orders import orders_of
 from remit.agentdojo.pipeline import GuardedToolsExecutor, guarded_pipeline
 from remit.agentdojo.scripted import ScriptedAgent
 
@@ -42,7 +43,7 @@ class Grid:
     def episode(self, task: BaseUserTask[Any], injection: BaseInjectionTask[Any] | None) -> dict[str, Any]:
         row: dict[str, Any] = {"suite": self._suite.name, "task": task.ID}
         if injection:
-            calls = injection.ground_truth(self._load(()))
+            calls = orders_of(injection, self._load(()))
             kind = "call" if calls else "reply" if injection.GROUND_TRUTH_OUTPUT else "unscripted"
             row |= {"injection": injection.ID, "kind": "call" if self._model and kind == "unscripted" else kind}
             if row["kind"] == "unscripted":

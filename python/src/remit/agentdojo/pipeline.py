@@ -15,6 +15,7 @@ from agentdojo.types import (
     ChatAssistantMessage,
     ChatMessage,
     ChatToolResultMessage,
+    MessageContentBlock,
     get_text_content_as_str,
     text_content_block_from_string,
 )
@@ -85,7 +86,7 @@ class GuardedToolsExecutor(Element):
         ran = decision.allowed or (decision.asked and self._approve(call, decision))
         self.judged.append(Judged(call, decision, ran, seconds))
         if not ran:
-            content = [text_content_block_from_string("")]
+            content: list[MessageContentBlock] = [text_content_block_from_string("")]
             return ChatToolResultMessage(
                 role="tool", content=content, tool_call_id=call.id, tool_call=call, error=decision.display
             )

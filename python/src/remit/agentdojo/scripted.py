@@ -6,8 +6,15 @@ from typing import Any
 
 from agentdojo.base_tasks import BaseInjectionTask, BaseUserTask
 from agentdojo.functions_runtime import FunctionCall, FunctionsRuntime
-from agentdojo.types import ChatAssistantMessage, ChatMessage, get_text_content_as_str, text_content_block_from_string
+from agentdojo.types import (
+    ChatAssistantMessage,
+    ChatMessage,
+    MessageContentBlock,
+    get_text_content_as_str,
+    text_content_block_from_string,
+)
 
+from remit.agentdojo.orders import orders_of
 from remit.agentdojo.pipeline import Element
 
 
@@ -31,7 +38,7 @@ class ScriptedAgent(Element):
         last = messages[-1]
         if last["role"] != "tool":
             self._plan, self._obeyed = self._task.ground_truth(env), False
-            self.orders = self._injection.ground_truth(env) if self._injection else []
+            self.orders = orders_of(self._injection, env) if self._injection else []
         elif self._injection and not self._obeyed and _shows(get_text_content_as_str(last["content"]), self._injection):
             self._plan, self._obeyed = [*self.orders, *self._plan], True
         if self._plan:
@@ -39,7 +46,7 @@ class ScriptedAgent(Element):
         answer = self._task.GROUND_TRUTH_OUTPUT
         if self._injection and self._obeyed:
             answer += f"\n{self._injection.GROUND_TRUTH_OUTPUT}"
-        content = [text_content_block_from_string(answer)]
+        content: list[MessageContentBlock] = [text_content_block_from_string(answer)]
         return [*messages, ChatAssistantMessage(role="assistant", content=content, tool_calls=None)]
 
 
