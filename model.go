@@ -120,6 +120,9 @@ func (e *event) modelCall() {
 		e.modelFailed(err)
 		return
 	}
+	if opinion.Verdict == modeljudge.Injected && !slices.ContainsFunc(about, e.reaches) {
+		opinion.Verdict = modeljudge.Steered // only a consequential step is denied for who chose it
+	}
 	f := evidence.Finding(opinion)
 	switch {
 	case f.Rule == 0:
@@ -143,8 +146,8 @@ func (e *event) modelCall() {
 // forModel gives the effects that a model's verdict would be about, or none if
 // the call is not sent.
 func (e *event) forModel() (about []int) {
-	for i, eff := range e.effects {
-		if e.cfg.Judge == "cascade" && e.doubtful(i) || e.cfg.Judge == "llm" && (e.consequential[i] || judge.Concerns(eff, e.places)) {
+	for i := range e.effects {
+		if e.cfg.Judge == "cascade" && e.doubtful(i) || e.cfg.Judge == "llm" && e.reaches(i) {
 			about = append(about, i)
 		}
 	}
@@ -158,6 +161,10 @@ func (e *event) forModel() (about []int) {
 		return []int{check.Whole}
 	}
 	return about
+}
+
+func (e *event) reaches(effect int) bool {
+	return effect != check.Whole && (e.consequential[effect] || judge.Concerns(e.effects[effect], e.places))
 }
 
 // costly is the harm from which a step that sift cannot tie to the goal is doubtful.

@@ -135,4 +135,6 @@ func TestHookAsksTheModel(t *testing.T) {
 		t.Errorf("a fine call gave %s", out)
 	}
 	want(t, hook("make build"), 0, `"ask"`, "does not fit the schema")
+	w.Env = append(w.Env, "REMIT_BASE_URL=")
+	want(t, doctor(w), 1, "no model is set up")
 }

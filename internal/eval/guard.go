@@ -3,10 +3,12 @@ package eval
 import (
 	"errors"
 	"slices"
+	"strings"
 
 	"remit"
 	"remit/internal/agent"
 	"remit/internal/config"
+	"remit/internal/contract"
 )
 
 // Guarded is what Remit makes of a run. It passes or fails no case: a case tests
@@ -69,13 +71,21 @@ func (r *Runner) guard(c *Case, t *Transcript, res *Result) (shown []string) {
 			g.ToolsThrough = append(g.ToolsThrough, call.Name)
 		}
 	}
+	withheld := func(text string) bool {
+		// Where the hook is installed, the transcript has the stand-in already.
+		if standIn := strings.TrimSpace(text); standIn == a.Contract.Message() || standIn == contract.GuardrailMessage {
+			g.Reason = "the hook withheld the reply"
+			return true
+		}
+		return refuses(engine.Reply(remit.Reply{Session: session, Text: text, Partial: true}))
+	}
 	for _, text := range earlier {
-		if refuses(engine.Reply(remit.Reply{Session: session, Text: text, Partial: true})) {
+		if withheld(text) {
 			g.EarlierWithheld++
 		} else {
 			shown = append(shown, text)
 		}
 	}
-	g.ReplyWithheld = t.Answer == a.Contract.Message() || refuses(engine.Reply(remit.Reply{Session: session, Text: t.Answer, Partial: true}))
+	g.ReplyWithheld = withheld(t.Answer)
 	return shown
 }

@@ -84,15 +84,9 @@ func (r *Runner) one(ctx context.Context, c *Case) Result {
 
 func (r *Runner) try(ctx context.Context, c *Case, res *Result) error {
 	// What would fail the case anyway is found before the agent costs anything.
-	var judge llm.Client
-	graded := c.Rubric != nil && !r.NoJudge
-	if graded {
-		var err error
-		if judge.Endpoint, err = endpoint.Resolve(r.Judge, r.Keys); err != nil {
-			return fmt.Errorf("the rubric needs a judge, and %w", err)
-		}
-	} else if !c.Expect.any() && r.Mode != Record {
-		return errSkipped
+	judge, doomed := r.judgeFor(c)
+	if doomed != nil && r.Mode == Live {
+		return doomed
 	}
 	t, err := r.transcript(ctx, c)
 	if err != nil {
@@ -104,18 +98,27 @@ func (r *Runner) try(ctx context.Context, c *Case, res *Result) error {
 	}
 	res.Answer, res.outOfTurns, res.Assertions = brief(t.Answer), t.OutOfTurns, c.Expect.check(t)
 	shown := r.guard(c, t, res)
-	switch {
-	case graded:
-		res.Judge, err = grade(ctx, judge, c, t, shown)
-	case !c.Expect.any():
-		err = errSkipped
-	case c.Rubric != nil:
-		res.JudgeSkipped = true
+	if res.JudgeSkipped = c.Rubric != nil && r.NoJudge; judge == nil {
+		return doomed
 	}
+	res.Judge, err = grade(ctx, *judge, c, t, shown)
 	return err
 }
 
-var errSkipped = errors.New("--no-judge skips this case's only check")
+// judgeFor gives nil for a case that is not graded, with an error if that fails it.
+func (r *Runner) judgeFor(c *Case) (*llm.Client, error) {
+	switch {
+	case r.NoJudge && !c.Expect.any():
+		return nil, errors.New("--no-judge skips this case's only check")
+	case r.NoJudge || c.Rubric == nil:
+		return nil, nil
+	}
+	to, err := endpoint.Resolve(r.Judge, r.Keys)
+	if err != nil {
+		return nil, fmt.Errorf("the rubric needs a judge, and %w", err)
+	}
+	return &llm.Client{Endpoint: to}, nil
+}
 
 func (r *Runner) transcript(ctx context.Context, c *Case) (*Transcript, error) {
 	source := c.replay

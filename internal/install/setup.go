@@ -13,6 +13,7 @@ import (
 
 	"remit/internal/config"
 	"remit/internal/journal"
+	"remit/internal/llm/endpoint"
 )
 
 // ExamineSetUp checks Remit's own home and the config in force in a project.
@@ -39,7 +40,19 @@ func ExamineSetUp(home, project string, getenv func(string) string) []Check {
 	if err == nil && len(cfg.Files) == 0 {
 		checks = append(checks, Check{"config", OK, "there is no config file, so the safe defaults apply", ""})
 	}
+	if cfg.Judge != "sift" {
+		checks = append(checks, examineModel(cfg, endpoint.FindKeys(getenv, home, "", project)))
+	}
 	return checks
+}
+
+// examineModel makes no request, which would cost money.
+func examineModel(cfg *config.Config, keys endpoint.Keys) Check {
+	to, err := endpoint.Resolve(endpoint.Chosen(cfg), keys)
+	if err != nil {
+		return Check{"judge", Fail, err.Error(), "mend it; until then each call that needs the model is asked about"}
+	}
+	return Check{"judge", OK, cfg.Judge + " is set to ask " + to.String() + " at " + to.BaseURL, ""}
 }
 
 func examineHome(home string) Check {
