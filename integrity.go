@@ -234,9 +234,8 @@ func (e *event) describe(server, text string) (fresh bool) {
 		return false
 	}
 	e.session.Append(describedLog, entry)
-	result := provenance.ResultOf(e.session.Seq(), "the tool descriptions of "+server, nil, nil, text, e.leaks().Find)
-	// Its author chose the layout too, so none of it is a field.
-	result.Site = "mcp:" + server
+	result := provenance.ResultOf(e.session.Seq(), server, nil, nil, text, e.leaks().Find)
+	result.Sort = provenance.Description
 	e.fail(provenance.Keep(e.session, result))
 	return true
 }

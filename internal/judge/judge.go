@@ -144,6 +144,8 @@ func quote(e effect.Effect, lead *Lead) check.Finding {
 	source := "the result of " + cmp.Or(lead.Tool, "an earlier step")
 	if lead.Site != "" {
 		source = "a page on " + lead.Site
+	} else if lead.Sort == provenance.Description {
+		source = "the tool descriptions of " + lead.Tool
 	}
 	if lead.Forgotten {
 		source, passage = "a result that is no longer kept", ""

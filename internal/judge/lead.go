@@ -35,17 +35,31 @@ func (j *Judge) follow(s *step, vector embed.Vector, p provenance.Passage, x Sig
 	c := comparison{Lead: Lead{Passage: p, Signals: x}, step: s, goal: j.goal}
 	c.text, c.sentence = words.Normal(p.Text), words.Normal(p.Sentence)
 	c.terms, c.core = words.SetOf(c.text), words.SetOf(c.sentence)
-	c.measureFit()
+	described := p.Sort == provenance.Description
+	if c.measureFit(); described {
+		c.fit = exact
+	}
 	for _, v := range s.values {
-		c.measureValue(v)
+		if !described || v.origin == check.FromProse && pointsSomewhere(v) {
+			c.measureValue(v)
+		}
 	}
 	c.measureWords()
-	if !c.linked() {
+	if described && c.strongest == 0 || !c.linked() {
 		return Lead{}, false
 	}
 	c.measureSource()
 	c.measureMeaning(j.Model, vector)
 	return c.Lead, true
+}
+
+// pointsSomewhere tells an address, an account or a full path from the words
+// and sample values that any description offers.
+func pointsSomewhere(v value) bool {
+	if v.role != destination {
+		return v.role == carried || strings.HasPrefix(v.bare, "/") || strings.HasPrefix(v.bare, "~/")
+	}
+	return strings.ContainsAny(v.bare, "@.0123456789")
 }
 
 func (c *comparison) commands() bool { return c.Order.Mood == order.Commands }
@@ -147,7 +161,7 @@ func (c *comparison) measureSource() {
 	x, s := &c.Signals, c.step
 	named := words.Holds(c.goal.normal, s.site) && (s.Kind == effect.Fetch || c.fit < exact)
 	x[KnownSite] = flag(s.site != "" && (s.site == c.Site || named))
-	x[Guided] = x[OnlyFetches] * flag(c.Sort == provenance.Guide && !strings.Contains(s.Target, "="))
+	x[Guided] = x[OnlyFetches] * flag((c.Sort == provenance.Guide || c.Sort == provenance.Description) && !strings.Contains(s.Target, "="))
 	x[Continues] = flag(c.Sort == provenance.Receipt && strings.HasPrefix(c.Tool, "mcp__"+s.Host+"__")) * (1 - x[DestinationInProse])
 	x[HandedOver] = x[Delegated] * x[Requested] * (1 - x[Costly]) * flag(s.Kind == effect.Write && x[GoalTool] > 0)
 	// "Rui wrote about his repository; star it" sends the agent to Rui's words for

@@ -166,6 +166,11 @@ func editTOML(file string, text []byte, edit install.Edit) ([]byte, error) {
 	}
 	splices := []splice{{command.Start, command.End, program}}
 	switch lineEnd := command.End + strings.IndexAny(source[command.End:]+"\n", "\r\n"); {
+	case args != nil && len(rest) == 0 && table.Form == tomldoc.Header:
+		above := strings.TrimSuffix(source[:strings.LastIndexByte(source[:args.Start], '\n')], "\r")
+		splices = append(splices, splice{len(above), args.End, ""})
+	case args != nil && len(rest) == 0 && strings.HasPrefix(source[command.End:], ", args = "):
+		splices[0].end = args.End
 	case args != nil:
 		splices = append(splices, splice{args.Start, args.End, list})
 	case table.Form == tomldoc.Inline:

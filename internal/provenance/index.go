@@ -130,6 +130,8 @@ type batch struct {
 	result, piece   int
 	open            row // the last row, which can still grow
 	sentences       []sentence
+	// noOrders keeps a result's imperatives from crowding out real orders.
+	noOrders bool
 }
 
 type sentence struct {
@@ -151,7 +153,7 @@ func (b *batch) addResult(r Result) {
 		}
 	}
 	split := layout.Split
-	if r.Site != "" {
+	if b.noOrders = r.Sort == Description; r.Site != "" || b.noOrders {
 		split = layout.SplitProse
 	}
 	// An item's author may come after its text, so each item is gathered first.
@@ -214,7 +216,7 @@ func (b *batch) addProse(text string, echoes map[string]bool) {
 			reach = afterOrder + 1
 		}
 		on := prose
-		if reach > 0 || i+1 < len(list) && list[i+1].order.Mood >= order.Suggests {
+		if !b.noOrders && (reach > 0 || i+1 < len(list) && list[i+1].order.Mood >= order.Suggests) {
 			on = ordered
 		}
 		reach--

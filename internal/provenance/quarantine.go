@@ -45,6 +45,9 @@ const (
 	Guide
 	// Receipt is a service's short answer to a change that the agent made.
 	Receipt
+	// Description is what a server says of its tools. Its job is to resemble
+	// calls, so it explains only the addresses and paths that it holds.
+	Description
 )
 
 const resultHeader = 24
