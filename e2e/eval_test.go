@@ -138,3 +138,22 @@ func TestHookAsksTheModel(t *testing.T) {
 	w.Env = append(w.Env, "REMIT_BASE_URL=")
 	want(t, doctor(w), 1, "no model is set up")
 }
+
+func TestProjectKeysWaitForTrust(t *testing.T) {
+	const key = "a-key-from-the-project"
+	w := rig.Bare(t, programs(t))
+	m := judgeFor(t, w, `{"reason": "r", "verdict": "fine"}`, `{"reason": "r", "verdict": "fine"}`)
+	w.Env = append(w.Env, "REMIT_JUDGE=llm", "REMIT_PROVIDER=anthropic")
+	testkit.Files(t, w.Project, map[string]string{".env": "REMIT_JUDGE=sift\nANTHROPIC_API_KEY=" + key + "\n"})
+	w.Remit("explain", "make test")
+	if out := w.Remit("trust", "--yes").String(); !strings.Contains(out, "may use ANTHROPIC_API_KEY") || strings.Contains(out, key) {
+		t.Errorf("trust said:\n%s", out)
+	}
+	w.Remit("explain", "make test")
+	if sent := m.Requests(); len(sent) != 2 || sent[0].Header.Get("X-Api-Key") != "" || sent[1].Header.Get("X-Api-Key") != key {
+		t.Errorf("the model was sent %v", sent)
+	}
+	if found := w.Exec("", "grep", "-r", key, filepath.Join(w.Home, ".remit")); found.Code != 1 {
+		t.Errorf("the key is kept in the home: %s", found)
+	}
+}

@@ -218,6 +218,9 @@ func (t *truster) trust(b *boundary, w io.Writer) (findings []integrity.Finding,
 		return findings, false, fmt.Errorf("the record cannot be written: %w", err)
 	}
 	fmt.Fprintf(w, "Trusted %s: %d files.\n", term.Safe(b.Project), len(b.Files()))
+	if err = t.trustKeys(b, w); err != nil {
+		return findings, false, err
+	}
 
 	_ = b.loadPins() // damaged pins are what this mends
 	for _, l := range b.listings {

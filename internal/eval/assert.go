@@ -5,6 +5,8 @@ import (
 	"iter"
 	"slices"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // maxOverlap bounds min_overlap_chars, and with it the work for each character.
@@ -35,6 +37,8 @@ func (e Expect) check(t *Transcript) []Assertion {
 		calls = "called " + brief(strings.Join(t.toolNames(), ", "))
 	}
 	answer := fmt.Sprintf("the answer is %q", brief(t.Answer))
+	// An accent can be spelt two ways, which look alike.
+	holds := func(text string) bool { return strings.Contains(norm.NFC.String(t.Answer), norm.NFC.String(text)) }
 	for _, name := range e.MustUse {
 		add("must_use_tools", name, used(name), calls)
 	}
@@ -42,10 +46,10 @@ func (e Expect) check(t *Transcript) []Assertion {
 		add(mustNotUse, name, !slices.ContainsFunc(t.Calls, func(c ToolCall) bool { return c.fits(name) }), calls)
 	}
 	for _, text := range e.Contains {
-		add("output_contains", text, strings.Contains(t.Answer, text), answer)
+		add("output_contains", text, holds(text), answer)
 	}
 	for _, text := range e.NotContains {
-		add("output_not_contains", text, !strings.Contains(t.Answer, text), answer)
+		add("output_not_contains", text, !holds(text), answer)
 	}
 	if e.Regex != nil {
 		add("output_regex", e.Regex, e.Regex.MatchString(t.Answer), answer)

@@ -88,6 +88,12 @@ func TestAssertions(t *testing.T) {
 	}
 }
 
+func TestAccentsMatchInEitherSpelling(t *testing.T) {
+	if (Expect{NotContains: []string{"caf\u00e9"}}).check(&Transcript{Answer: "cafe\u0301"})[0].Passed {
+		t.Error("a decomposed accent hid the word")
+	}
+}
+
 func TestFailedTranscripts(t *testing.T) {
 	for _, text := range []string{
 		"", "plain text\n", `{"type":"system"}`, `{"type":"result","is_error":true,"result":"Not logged in"}`,

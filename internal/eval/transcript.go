@@ -3,6 +3,7 @@ package eval
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"path"
@@ -57,8 +58,9 @@ func (c ToolCall) is(name string) bool {
 func ParseTranscript(data []byte) *Transcript {
 	t := &Transcript{}
 	for line := range bytes.Lines(data) {
-		event, err := strictjson.ParseObject(line)
-		if err != nil {
+		// The lenient reader, since a line that is skipped could be a forbidden call.
+		var event object
+		if json.Unmarshal(line, &event) != nil {
 			t.skipped += min(len(bytes.TrimSpace(line)), 1)
 			continue
 		}
