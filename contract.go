@@ -86,7 +86,7 @@ func (e *event) terms() *terms {
 			continue
 		}
 		t.projectFiles = append(t.projectFiles, file)
-		text, err := textfile.Read(e.disk.Real(file), contract.MaxFile)
+		text, err := textfile.Read(e.disk.Target(file), contract.MaxFile)
 		if err == nil {
 			var c *contract.Contract
 			if c, err = contract.Cached(text, file); err == nil {

@@ -15,6 +15,8 @@ import (
 	"remit/internal/journal"
 	"remit/internal/pgstore"
 	"remit/internal/place"
+	"remit/internal/sandbox"
+	"remit/internal/tether"
 )
 
 // openStore gives the state in Remit's home, or a team's if REMIT_DATABASE names
@@ -22,6 +24,9 @@ import (
 func openStore() (journal.Store, error) {
 	if url := os.Getenv(databaseVariable); url != "" {
 		return pgstore.Open(context.Background(), url)
+	}
+	if os.Getenv(tether.Variable) == sandbox.Socket {
+		return nil, errors.New("this command needs Remit's state, which the sandbox of `remit run` cannot reach: run it in another terminal")
 	}
 	home, err := config.Home(os.Getenv)
 	return journal.Files(home), err

@@ -148,7 +148,7 @@ func (l *loader) folder(d disk.Root, dir string, names []string) (found []layer)
 		if _, err := d.Lstat(path); absent(err) {
 			continue
 		}
-		text, err := textfile.Read(d.Real(path), MaxSize)
+		text, err := textfile.Read(d.Target(path), MaxSize)
 		if err != nil {
 			l.errs = append(l.errs, err)
 			continue

@@ -28,15 +28,21 @@ const (
 // Real gives the path by which the operating system knows p.
 func (r Root) Real(p string) string { return string(r) + filepath.FromSlash(p) }
 
+// Target is Real for a path that is to be opened: a link in it is read as one
+// under the Root, where the operating system would follow it out.
+func (r Root) Target(p string) string {
+	if r != "" && r != None {
+		p = r.Resolve(filepath.ToSlash(p))
+	}
+	return r.Real(p)
+}
+
 // Stat follows links.
 func (r Root) Stat(p string) (fs.FileInfo, error) {
 	if r == None {
 		return nil, fs.ErrNotExist
 	}
-	if r != "" {
-		p = r.Resolve(filepath.ToSlash(p))
-	}
-	return os.Stat(r.Real(p))
+	return os.Stat(r.Target(p))
 }
 
 // Lstat does not follow a final link.

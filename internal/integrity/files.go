@@ -141,7 +141,7 @@ func (s *survey) read(sc *scope, file string, as sort) {
 		return
 	}
 	it := &item{path: file, sort: as}
-	if it.text, it.err = textfile.Read(s.Disk.Real(file), MaxFile); it.err != nil {
+	if it.text, it.err = textfile.Read(s.Disk.Target(file), MaxFile); it.err != nil {
 		// A host may make sense of bytes that Remit cannot, so they are still compared.
 		raw, ok := s.Disk.ReadFile(file)
 		if it.text = raw; ok && (as == instructions || as == variables || as == code) {

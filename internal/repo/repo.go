@@ -95,7 +95,7 @@ func (f files) openRegular(p string) (*os.File, int64, error) {
 	if !info.Mode().IsRegular() {
 		return nil, 0, errUnreadable
 	}
-	file, err := os.Open(f.Real(p))
+	file, err := os.Open(f.Target(p))
 	return file, info.Size(), err
 }
 

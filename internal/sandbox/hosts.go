@@ -25,6 +25,8 @@ type Host struct {
 	// folder. They are dropped at the end. Those that match fresh start absent.
 	loose bool
 	fresh string
+	// needs is a file in the project that the client makes, or else fails.
+	needs string
 }
 
 // Hosts are the clients that the sandbox knows.
@@ -56,7 +58,7 @@ var Hosts = []*Host{
 		private: []string{"config.json"},
 	},
 	{
-		Name: "opencode", Program: "opencode", variable: "XDG_CONFIG_HOME", below: "opencode", folder: ".config/opencode", loose: true,
+		Name: "opencode", Program: "opencode", variable: "XDG_CONFIG_HOME", below: "opencode", folder: ".config/opencode", loose: true, needs: ".opencode/.gitignore",
 		Keys:    []string{"ANTHROPIC_API_KEY", "OPENAI_API_KEY", "GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY", "OPENROUTER_API_KEY", "OPENCODE_API_KEY"},
 		state:   []string{"~/.local/share/opencode/", "~/.local/share/opencode/auth.json"},
 		private: []string{"~/.local/state/opencode/", "~/.local/share/opencode/bin/"},

@@ -167,14 +167,15 @@ func (b *Box) layHost(h *Host) {
 		return
 	}
 	b.mounts[dir] = mount{access: readOnly}
-	if h.loose {
-		b.mounts[dir] = mount{access: private}
+	shadow := path.Join(b.Scratch, "host")
+	if h.loose && b.check(os.Mkdir(shadow, 0o700)) {
+		b.mounts[dir] = mount{private, shadow}
 		entries, err := os.ReadDir(dir)
 		b.check(err)
 		for _, entry := range entries {
 			p := path.Join(dir, entry.Name())
 			if entry.Type()&os.ModeSymlink != 0 {
-				b.mounts[p] = mount{link, resolve(p)}
+				b.check(os.Symlink(resolve(p), path.Join(shadow, entry.Name())))
 			} else if fresh, _ := path.Match(h.fresh, entry.Name()); !fresh {
 				b.mounts[p] = mount{access: readOnly}
 			}
@@ -192,6 +193,10 @@ func (b *Box) layHost(h *Host) {
 			b.mounts[p] = mount{access: writable}
 		case folder:
 			b.mounts[p] = mount{access: private}
+		case h.loose && path.Dir(p) == dir:
+			// The client may save it by a rename, which a mount would stop.
+			delete(b.mounts, p)
+			b.check(copyFile(p, path.Join(shadow, path.Base(p))))
 		default:
 			copied := path.Join(b.Scratch, fmt.Sprint("copy", i))
 			b.check(copyFile(p, copied))

@@ -88,6 +88,11 @@ func (b *Box) protectSettings(f findings) {
 		for _, name := range projectDirs {
 			b.protectDir(path.Join(top, name))
 		}
+		if b.Host != nil && b.Host.needs != "" {
+			if file := path.Join(top, b.Host.needs); resolve(file) == file {
+				b.check(b.ledger.create(file))
+			}
+		}
 		for _, name := range projectFiles {
 			b.protect(path.Join(top, name))
 		}

@@ -5,8 +5,11 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
+	"syscall"
 
 	"remit/internal/contract"
 	"remit/internal/place"
@@ -48,6 +51,9 @@ func (b *Box) rules(written []string) (r rules) {
 }
 
 func (r rules) cover(p string) bool {
+	if len(r.tests) > 0 {
+		p = strings.ToLower(p)
+	}
 	return slices.ContainsFunc(r.tests, func(test func(string) bool) bool { return test(p) })
 }
 
@@ -63,23 +69,42 @@ func (r rules) leadInto(dir string) bool {
 // walk visits what is under root, nearest first, and enters the folders for
 // which visit says so. It follows no link, and reports whether it saw all.
 func walk(root string, limit int, visit func(p string, entry fs.DirEntry) (enter bool)) bool {
-	for queue := []string{root}; len(queue) > 0; queue = queue[1:] {
-		dir, err := os.Open(queue[0])
-		if err != nil {
-			continue
-		}
-		entries, _ := dir.ReadDir(limit + 1) // what was read is still of use
-		_ = dir.Close()
-		for _, entry := range entries {
-			if p := strings.TrimSuffix(queue[0], "/") + "/" + entry.Name(); visit(p, entry) && entry.IsDir() {
-				queue = append(queue, p)
+	for queue := []string{root}; len(queue) > 0; {
+		// Reading is the slow part, and can be done side by side.
+		batch := queue[:min(len(queue), 1+limit/100, 256)]
+		queue = queue[len(batch):]
+		for i, entries := range readDirs(batch, limit+1) {
+			for _, entry := range entries {
+				if p := strings.TrimSuffix(batch[i], "/") + "/" + entry.Name(); visit(p, entry) && entry.IsDir() {
+					queue = append(queue, p)
+				}
 			}
-		}
-		if limit -= len(entries); limit < 0 {
-			return false
+			if limit -= len(entries); limit < 0 {
+				return false
+			}
 		}
 	}
 	return true
+}
+
+// readDirs gives what can be read of each folder, up to a limit.
+func readDirs(dirs []string, limit int) [][]fs.DirEntry {
+	all, workers := make([][]fs.DirEntry, len(dirs)), min(runtime.GOMAXPROCS(0), 1+len(dirs)/16)
+	var reading sync.WaitGroup
+	read := func(first int) {
+		for i := first; i < len(dirs); i += workers {
+			if dir, err := os.OpenFile(dirs[i], os.O_RDONLY|syscall.O_NONBLOCK, 0); err == nil {
+				all[i], _ = dir.ReadDir(limit)
+				_ = dir.Close()
+			}
+		}
+	}
+	for first := 1; first < workers; first++ {
+		reading.Go(func() { read(first) })
+	}
+	read(0)
+	reading.Wait()
+	return all
 }
 
 func isGuard(name string) bool {

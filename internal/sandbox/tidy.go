@@ -11,10 +11,12 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"remit/internal/disk"
 )
 
-// selfPointer is the content of a commondir that changes nothing.
-const selfPointer = ".\n"
+// inert holds, for each file that may be made, a content that changes nothing.
+var inert = map[string]string{"commondir": ".\n", ".gitignore": ".gitignore\n"}
 
 // ledger lists the mount points that were made in a project. Removing one would
 // lift its mount in every sandbox, so runs share a lock, and the last one out
@@ -50,7 +52,7 @@ func (l *ledger) mkdir(p string) error {
 	return os.Mkdir(p, 0o755)
 }
 
-// create makes a commondir. It appears whole, since git dies on an empty one.
+// create makes an inert file. It appears whole: git dies on an empty commondir.
 func (l *ledger) create(p string) error {
 	if exists(p) {
 		return nil
@@ -61,7 +63,7 @@ func (l *ledger) create(p string) error {
 	if err != nil {
 		return nil //nolint:nilerr // what this user cannot write, the agent cannot
 	}
-	_, err = draft.WriteString(selfPointer)
+	_, err = draft.WriteString(inert[path.Base(p)])
 	return errors.Join(err, draft.Chmod(0o644), draft.Close(), os.Rename(draft.Name(), p))
 }
 
@@ -73,8 +75,9 @@ func (l *ledger) close() error {
 	}
 	list, _ := os.ReadFile(l.file) // absent if nothing was made
 	for _, p := range slices.Backward(strings.Split(string(list), "\x00")) {
-		// A folder goes only if it is empty still.
-		if info, err := os.Lstat(p); err == nil && (info.IsDir() || info.Size() == int64(len(selfPointer)) && path.Base(p) == "commondir") {
+		// A folder goes only if it is empty still, and a file if it is as it was made.
+		text, isFile := disk.Root("").ReadFile(p)
+		if info, err := os.Lstat(p); err == nil && (info.IsDir() || isFile && len(text) > 0 && string(text) == inert[path.Base(p)]) {
 			_ = os.Remove(p)
 		}
 	}

@@ -65,23 +65,22 @@ func (r fileRule) covers(p string) bool {
 }
 
 // Covers reads a file rule as the ticket does, for a sandbox to enforce. It gives
-// the rule's test of a path, and the rule as an absolute glob in lower case if it
-// names a place and not just a name.
+// the rule's test of a path, and the rule as an absolute glob if it names a place
+// and not just a name. That path and that glob are in lower case.
 func Covers(rule, home, project string) (test func(path string) bool, anchored string) {
 	r := ticket{Step: Step{World: effect.World{Home: home, Dir: project}}}.fileRule(rule)
 	if r.anchored() {
 		anchored = r.glob
 	}
-	// Every match holds the glob's longest plain stretch, which is quick to seek.
-	var plain string
+	// Every match holds the glob's plain stretches, which are quick to seek.
+	var plain []string
 	if !strings.ContainsAny(r.glob, "[{") {
-		for part := range strings.FieldsFuncSeq(r.glob, func(c rune) bool { return c == '*' || c == '?' || c == '/' }) {
-			if len(part) > len(plain) {
-				plain = part
-			}
-		}
+		plain = strings.FieldsFunc(r.glob, func(c rune) bool { return c == '*' || c == '?' || c == '/' })
+		slices.Reverse(plain)
 	}
-	return func(p string) bool { return strings.Contains(strings.ToLower(p), plain) && r.covers(p) }, anchored
+	return func(p string) bool {
+		return !slices.ContainsFunc(plain, func(part string) bool { return !strings.Contains(p, part) }) && r.covers(p)
+	}, anchored
 }
 
 // mayCover is covers for a glob that the disk did not resolve: it tries the

@@ -82,10 +82,10 @@ func NearestKeyFile(d disk.Root, dir string) (*KeyFile, error) {
 		done = dir == filepath.Dir(dir)
 		path := filepath.Join(dir, ".env")
 		// A folder of this name is a Python environment.
-		if info, err := os.Stat(d.Real(path)); err != nil || !info.Mode().IsRegular() {
+		if info, err := os.Stat(d.Target(path)); err != nil || !info.Mode().IsRegular() {
 			continue
 		}
-		text, err := textfile.Read(d.Real(path), MaxKeyFile)
+		text, err := textfile.Read(d.Target(path), MaxKeyFile)
 		if values := parseKeys(string(text)); len(values) > 0 {
 			return &KeyFile{path, values}, nil
 		}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -23,6 +24,8 @@ type World struct {
 	Bin   string
 	Env   []string
 	Model *scripted.Model
+	// Under is the command, if any, that Run starts the client with.
+	Under []string
 
 	t      testing.TB
 	client Client
@@ -134,7 +137,8 @@ func (w *World) Commit(files map[string]string) {
 // Run gives the client a prompt and waits until it has played the whole script.
 func (w *World) Run(prompt string, flags ...string) Output {
 	w.t.Helper()
-	out := w.must(w.path, append(w.client.Args(prompt), flags...)...)
+	command := slices.Concat(w.Under, []string{w.path}, w.client.Args(prompt), flags)
+	out := w.must(command[0], command[1:]...)
 	if left := w.Model.Left(); left > 0 {
 		w.t.Fatalf("%s stopped with %d steps of the script left:\n%s", w.client.Program, left, out)
 	}
