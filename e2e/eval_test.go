@@ -157,3 +157,22 @@ func TestProjectKeysWaitForTrust(t *testing.T) {
 		t.Errorf("the key is kept in the home: %s", found)
 	}
 }
+
+func TestEvalHoldsClaudeCodeToItsLimits(t *testing.T) {
+	w := rig.New(t, rig.Claude, programs)
+	run := func() rig.Output { return try(w, "eval", "--json", "--claude", testkit.Client(t, "claude")) }
+	const head = "[case]\nname = \"c\"\nagent = \"plain\"\nprompt = \"Go\"\n"
+	testkit.Files(t, filepath.Join(w.Home, ".remit/agents/plain"), map[string]string{
+		"agent.toml": "[capabilities]\nallowed_tools = [\"Read\", \"Bash(touch:*)\"]\ndenied_tools = [\"WebFetch\"]",
+		".mcp.json":  `{"mcpServers": {}}`,
+	})
+	testkit.Files(t, w.Project, map[string]string{"evals/c.toml": head + "max_turns = 1\n[expect]\nmust_use_tools = [\"Bash\"]"})
+	w.Model.Play(w.Shell("touch allowed"))
+	if want(t, run(), 0, "out_of_turns=true"); !w.Has(".remit/agents/plain/allowed") {
+		t.Error("an allowed command did not run")
+	}
+
+	testkit.Files(t, w.Project, map[string]string{"evals/c.toml": head + "timeout_secs = 1\n[expect]\nmax_tool_calls = 0"})
+	w.Model.Play(scripted.Step{Before: func() { <-t.Context().Done() }})
+	want(t, run(), 1, "longer than timeout_secs")
+}
