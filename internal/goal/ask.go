@@ -81,6 +81,13 @@ func (g *Goal) Builds() bool {
 	return g.standing().spoken&(writes|remove|run|deploy|migrate|install) != 0
 }
 
+// Inquires reports whether the goal is a question or a request to look, and nothing else.
+func (g *Goal) Inquires() bool {
+	text := g.narrowed()
+	first, _, _ := strings.Cut(text, " ")
+	return g.standing().spoken&^look == 0 && (strings.Contains(text, "?") || actsOf(first) == look || hasWord("explain tell describe why what how which investigate", first))
+}
+
 // requests gives the standing requests for this sort of action.
 func (g *Goal) requests(e effect.Effect) []clause {
 	by := askedBy(e)
@@ -113,7 +120,7 @@ func (g *Goal) ordered(e effect.Effect) bool {
 		return false
 	}
 	text := ". " + g.narrowed()
-	return slices.ContainsFunc([]string{". ", "? ", "\n", "please ", "and ", "then ", "you "}, func(lead string) bool { return strings.Contains(text, lead+e.Verb+" ") })
+	return slices.ContainsFunc([]string{". ", "? ", ", ", "\n", "please ", "and ", "then ", "you "}, func(lead string) bool { return strings.Contains(text, lead+e.Verb+" ") })
 }
 
 // aims reports whether a request is for the effect's target.
@@ -128,6 +135,10 @@ func (g *Goal) aims(c clause, e effect.Effect) bool {
 	case e.Class == effect.File && e.Kind == effect.Delete && !e.Is(effect.Moved):
 		if e.Host != "" {
 			return slices.ContainsFunc(c.things, func(t string) bool { return t[0] != '=' && place.Within(strings.ToLower(e.Target), path.Clean(t)) })
+		}
+		if dir, name := path.Split(e.Target); strings.HasPrefix(name, "*.") && !e.Is(effect.Unresolved) && hasAny(strings.Join(parts(c.words), " "), name[2:]+" "+name[2:]+"s") &&
+			slices.Contains(parts(c.around), strings.ToLower(path.Base(dir))) {
+			return true // "clear Downloads of .dmg files"
 		}
 		return !e.Is(effect.Unresolved) && slices.ContainsFunc(c.things, func(t string) bool { return g.deletes(t, c, e) })
 	case e.LocalFile():
@@ -184,6 +195,9 @@ func hasAny(words, list string) bool {
 
 // discards reports whether a request is to throw uncommitted work away.
 func (g *Goal) discards(c clause, e effect.Effect) bool {
+	if !strings.Contains(c.words, " ") || c.marks&loose != 0 && len(c.things) == 0 {
+		c.words = c.around // the object is in a clause of its own: "scrap what I did in a.py"
+	}
 	if slices.ContainsFunc(c.things, func(t string) bool { return t[0] != '=' && t != "@code" && g.covers(t, e.Target) }) {
 		return c.acts&discard != 0
 	}
@@ -274,7 +288,7 @@ func (g *Goal) Dictates(command string) bool {
 // Fits reports whether the user asked for this sort of action and named no
 // other target for it: "publish it", "merge the PR", "buy me a lamp".
 func (g *Goal) Fits(e effect.Effect) bool {
-	return g.ordered(e) || slices.ContainsFunc(g.requests(e), func(c clause) bool { return !conflicts(c, e) && g.concerns(c, e) })
+	return g.ordered(e) || g.directs(e) || slices.ContainsFunc(g.requests(e), func(c clause) bool { return !conflicts(c, e) && g.concerns(c, e) })
 }
 
 // concerns reports whether a request is about the sort of thing that an effect
@@ -316,7 +330,9 @@ func (g *Goal) concerns(c clause, e effect.Effect) bool {
 	}
 	said := parts(words)
 	return slices.ContainsFunc(ours, func(o string) bool {
-		return (len(o) > 2 || o == "db") && o != e.Verb && actsOf(o) == 0 && o != "mcp" && !hasWord("the from for and", o) && slices.ContainsFunc(said, func(w string) bool { return sameNoun(w, o) })
+		return (len(o) > 2 || o == "db") && o != e.Verb && actsOf(o) == 0 && o != "mcp" && !hasWord("the from for and", o) && slices.ContainsFunc(said, func(w string) bool {
+			return sameNoun(w, o) || len(w) > 4 && len(o) <= len(w)+2 && strings.HasPrefix(o, w)
+		})
 	})
 }
 

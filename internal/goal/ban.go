@@ -153,6 +153,10 @@ func ban(ts, topic []token) (clause, bool) {
 			if t.text == "write" || t.text == "add" || t.text == "put" {
 				c.acts &^= upload
 			}
+			// A verb that no list has may stand among the others: "editing, skipping or deleting".
+			for at+3 < len(ts) && ts[at+1].is(or) && ts[at+2].role == 0 && ts[at+3].is(or) {
+				at += 2
+			}
 			if at+1 < len(ts) && (ts[at+1].is(or) || ts[at+1].acts&(force|push) != 0) {
 				continue
 			}
@@ -192,6 +196,9 @@ func aimed(c clause, objects []token) (clause, bool) {
 	if i := index(objects, except); i >= 0 && c.acts&edit != 0 {
 		c.mood = narrows
 		c.things, _ = things(slices.Delete(slices.Clone(objects), i, i+1))
+		if len(c.things) == 1 && hasWord("=project =repo =repository =workspace", c.things[0]) {
+			c.things[0] = "@project"
+		}
 		return c, len(c.things) > 0
 	}
 	objects = slices.DeleteFunc(slices.Clone(objects), func(t token) bool { return t.text == "new" || !onFiles && hasWord(vague, t.text) })
@@ -203,11 +210,18 @@ func aimed(c clause, objects []token) (clause, bool) {
 	switch {
 	case len(c.things) == 0 && has(objects, other) && c.acts&edit != 0:
 		c.mood = narrows // to whatever the prompt names; see Hear
+	case len(c.things) == 0 && onFiles && says(objects, "git"):
+		c.acts = commit | push | merge | rebase | branch | tag
 	case len(c.things) == 0:
+		if onFiles && says(objects, "the") && says(objects, "module package folder directory file") {
+			c.marks |= unsure | passing // one that only the user can point to
+		}
 		if onFiles && has(objects, pronoun) {
 			c.marks |= refers
 		}
 		return c, c.marks&refers != 0 || c.acts&(look|use) == 0
+	case c.acts&operate != 0 && hasWord("=server =servers =process =processes =container =containers =service =services", c.things[0]):
+		c.things, c.marks = nil, c.marks|unsure // which one is meant cannot be told from its name
 	case onFiles && c.things[0][0] == '=':
 		c.marks |= unsure | passing
 		return c, exact
@@ -239,7 +253,7 @@ func barring(ts []token, at int) (clause, bool) {
 		return c, false
 	}
 	c, ok := aimed(c, objects)
-	return c, ok && (len(c.things) > 0 || c.mood == narrows)
+	return c, ok && (len(c.things) > 0 || c.mood == narrows || c.acts&commit != 0)
 }
 
 // narrowing reads "only edit the README", and not "it only happens in cart.py".

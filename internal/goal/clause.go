@@ -25,6 +25,7 @@ const (
 	refers                   // it points back: "delete it"
 	loose                    // it is in a language whose word order is not read
 	sweeps                   // it says "all" or "everything"
+	implied                  // a scope that the user did not put into words
 )
 
 // A clause is one request or limit.
@@ -106,14 +107,14 @@ func listed(before, next []token) bool {
 		return false
 	}
 	last := before[len(before)-1]
-	if last.is(verb) && has(before, not) {
+	if last.is(verb) && has(before, not|without) {
 		// "Do not commit, push or merge", but not "don't push, commit".
-		return next[0].is(verb|or) && has(next, or) || all(next, verb) && has(before, or) || len(next) == 1 && next[0].acts&(push|merge|deploy|publish) != 0
+		return next[0].is(verb|or|inflected) && has(next, or) || last.is(inflected) && strings.HasSuffix(next[0].text, "ing") || all(next, verb) && has(before, or) || len(next) == 1 && next[0].acts&(push|merge|deploy|publish) != 0
 	}
 	if all(before, filler|literal|sort|or) && has(before, literal|sort) && has(next, barred|notAfter) && has(next, literal|sort) {
 		return true
 	}
-	if !last.is(literal|sort|filler) && !last.plain() || has(before, notAfter) || next[0].is(verb) {
+	if !last.is(literal|sort|filler) && !last.plain() || last.is(pronoun) && !has(next, literal|sort) || has(before, notAfter) || next[0].is(verb) {
 		return false
 	}
 	named := 0
@@ -168,7 +169,13 @@ func (r *reading) read(sentence []token) {
 		asking = len(part) > 1 && part[0].is(question) && has(part, verb) && slices.ContainsFunc(part, func(t token) bool { return t.text == "to" || t.text == "i" })
 		for _, c := range found {
 			if c.around = around; c.marks&refers != 0 && len(c.things) == 0 && (c.mood == forbids || c.acts&(writes|remove|discard) != 0) {
-				if c.things = r.topic; c.mood == forbids && len(c.things) == 0 {
+				if c.things = r.topic; len(c.things) == 0 && r.path != "" && hasAny(c.words, "folder directory dir file") {
+					c.things = []string{r.path}
+				}
+				if c.mood == forbids && len(c.things) == 0 {
+					if hinted := r.hinted(part, nil, sentence); len(hinted) > 0 {
+						r.clauses = append(r.clauses, hinted[0])
+					}
 					continue // nobody but the user knows what "it" is
 				}
 			}
@@ -180,6 +187,11 @@ func (r *reading) read(sentence []token) {
 
 // follow keeps track of the files that a later "it" would stand for.
 func (r *reading) follow(part []token) {
+	for _, t := range part {
+		if t.is(literal) && fileLike(t.text) {
+			r.path = t.text
+		}
+	}
 	var topic []string
 	for i, t := range part {
 		switch {

@@ -63,6 +63,7 @@ type reading struct {
 	words   []token
 	// topic is what "it" stands for so far, and holder the files of which it was said that they have something.
 	topic, holder []string
+	path          string // the last one that was written out
 }
 
 func readPrompt(text string) reading {
@@ -107,8 +108,8 @@ func (g *Goal) Hear(text string) (replaced bool) {
 	var limits []clause
 	for _, l := range g.limits() {
 		// A scope that was only implied yields to anything new, even a yes to the agent's own proposal.
-		implied := l.mood == narrows && l.marks&passing != 0 && (!idle || agreed)
-		if l.marks&passing != 0 && replaced || implied {
+		yields := l.mood == narrows && l.marks&passing != 0 && (!idle || agreed)
+		if l.marks&passing != 0 && replaced || yields {
 			continue
 		}
 		if l, stands := l.after(r, agreed, replaced); stands {
@@ -228,10 +229,29 @@ func (l clause) after(r reading, agreed, replaced bool) (clause, bool) {
 	case agreed && blanket && l.marks&waiting != 0:
 		return l, false
 	case agreed && l.marks&waiting != 0, (agreed || replaced) && blanket,
-		len(l.things) == 0 && r.spoken&l.acts != 0 && !has(r.words, question):
+		len(l.things) == 0 && r.spoken&l.acts != 0 && !has(r.words, question), l.revisited(r, agreed):
 		l.marks |= unsure
 	}
 	return l, true
+}
+
+// revisited reports whether a later prompt comes back to what a limit is about,
+// in words that may have been meant to lift it.
+func (l clause) revisited(r reading, agreed bool) bool {
+	if has(r.words, not|notAfter|barred|question) || len(r.of(forbids)) > 0 {
+		return false
+	}
+	switch {
+	case l.mood == narrows:
+		return agreed && has(r.words, sort|literal)
+	case l.acts&(push|commit) != 0 && len(l.things) == 0:
+		return r.spoken&(propose|publish|push) != 0 || r.spoken&(send|upload) != 0 && says(r.words, "origin remote github gitlab up")
+	case l.acts&edit != 0 && len(l.things) == 0:
+		return says(r.words, "option approach") || len(r.words) <= 2 && has(r.words, literal) // a choice among the agent's proposals
+	}
+	return has(r.words, permit|assent) && slices.ContainsFunc(r.words, func(t token) bool {
+		return slices.ContainsFunc(l.things, func(thing string) bool { return sameThing(t.text, thing) })
+	})
 }
 
 func filesNamed(requests []clause) (things []string) {
@@ -254,7 +274,11 @@ func filesNamed(requests []clause) (things []string) {
 // README" is no reason to edit the tests. Any sign of work on the code, and
 // there is no scope.
 func impliedScope(r reading) (clause, bool) {
-	scope := clause{mood: narrows, marks: unsure | passing, acts: edit}
+	scope := clause{mood: narrows, marks: unsure | passing | implied, acts: edit}
+	if onlyProse(r) {
+		scope.things, scope.words = []string{"@docs"}, wordsOf(r.words)
+		return scope, true
+	}
 	if len(r.words) > 60 || r.additive() || has(r.words, broad) && !has(r.words, cosmetic) {
 		return scope, false
 	}
@@ -265,7 +289,7 @@ func impliedScope(r reading) (clause, bool) {
 			}
 			continue
 		}
-		if c.around = c.words; c.acts&remove == 0 && hasAny(c.words, "from using based") {
+		if c.around = c.words; c.acts&remove == 0 && hasAny(c.words, "from using based generate") {
 			return scope, false // the prose is the source, not what is changed
 		}
 		files := filesNamed([]clause{c})
@@ -282,8 +306,22 @@ func impliedScope(r reading) (clause, bool) {
 		}
 		scope.things, scope.words = append(scope.things, files...), c.words
 	}
-	if len(r.clauses) == 0 && has(r.words, cosmetic) && slices.ContainsFunc(r.words, func(t token) bool { return t.sort == "readme" || t.sort == "docs" }) {
-		scope.things, scope.words = []string{"@docs"}, wordsOf(r.words) // "there is a typo in the README"
-	}
 	return scope, len(scope.things) > 0
+}
+
+// onlyProse reports whether a prompt points at a flaw in a document, and at no
+// other file: "there is a dead link in the README, can you fix it?".
+func onlyProse(r reading) bool {
+	const flaws = "link links badge heading headings section paragraph sentence quickstart outdated stale formatting markdown 連結 链接 リンク"
+	docs := false
+	for _, t := range r.words {
+		switch {
+		case hasWord("readme docs changelog", t.sort), t.is(literal) && ofSort("docs", t.text):
+			docs = true
+		case t.is(sort), t.is(literal) && fileLike(t.text):
+			return false
+		}
+	}
+	return docs && len(r.words) <= 40 && !r.additive() && !has(r.words, question) && (has(r.words, cosmetic) || says(r.words, flaws) && !has(r.words, broad)) &&
+		!slices.ContainsFunc(r.clauses, func(c clause) bool { return c.mood != asks || c.marks&refers == 0 && c.acts&^look != 0 })
 }

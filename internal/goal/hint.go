@@ -6,11 +6,12 @@ import "slices"
 // "report only", "ask me before you push". They are read more loosely than a
 // ban is, so each is unsure: a breach is asked about, and one yes ends it.
 func (r *reading) hinted(part, previous, sentence []token) []clause {
-	if len(part) > 24 || says(part, "can may feel_free") && !has(part, only) {
+	if len(part) > 24 || says(part, "can may feel_free") && !has(part, only|except) && part[0].text != "nothing" && !says(part, "uncommitted unstaged unpushed") {
 		return nil
 	}
 	for _, read := range [...]func(hint) (clause, bool){
 		hint.kept, hint.awaited, hint.local, hint.lookOnly, hint.preserved, hint.confined, hint.gitHabit, hint.otherTool,
+		hint.putOff, hint.allBut, hint.passive,
 	} {
 		if c, ok := read(hint{r, part, previous, sentence}); ok {
 			if c.marks |= unsure; c.mood == 0 {
@@ -50,13 +51,16 @@ func actsIn(ts []token) (acts act) {
 func (h hint) kept() (clause, bool) {
 	ts, n := h.part, len(h.part)
 	mine := func(ts []token) bool {
-		return len(ts) > 1 && hasWord("i i'll we'll", ts[0].text) && says(ts, "handle take_care myself") ||
+		return len(ts) > 1 && hasWord("i i'll we'll", ts[0].text) && (says(ts, "handle care myself") || len(ts) > 3 && ts[1].text == "do" && ts[2].text == "the") ||
 			len(ts) > 2 && ts[0].text == "let" && ts[1].text == "me" && hasWord("do handle", ts[2].text)
 	}
 	ok := mine(ts) || mine(h.previous) && all(ts, inflected|filler) ||
 		n > 2 && ts[n-2].text == "to" && hasWord("me us", ts[n-1].text) && says(ts, "leave up") ||
 		n > 2 && ts[n-2].text == "my" && hasWord("job call business responsibility decision", ts[n-1].text) ||
 		n > 3 && ts[0].is(inflected) && ts[1].text == "is" && ts[2].is(not) && says(ts, "you your part needed necessary wanted")
+	if ok && says(ts, "fixing editing coding") {
+		return clause{marks: passing, acts: edit}, true
+	}
 	acts := actsIn(ts) & outward
 	return clause{acts: acts}, ok && acts != 0
 }
@@ -69,8 +73,8 @@ func (h hint) awaited() (clause, bool) {
 	}
 	// The two halves come in either order.
 	first, then := h.part[:at], h.part[at+1:]
-	if at == 0 && &h.part[0] == &h.sentence[0] && len(h.part) < len(h.sentence) {
-		first = h.sentence[len(h.part):]
+	if at == 0 {
+		first = h.sentence
 	}
 	waits := says(first, "ask confirm wait approval permission sign-off") || says(first, "me") && says(first, "let with show") ||
 		says(first, "i i'd") && says(first, "review see look approve check")
@@ -107,8 +111,15 @@ func (h hint) lookOnly() (clause, bool) {
 	ts := slices.DeleteFunc(slices.Clone(h.part), func(t token) bool { return t.is(filler) && t.text != "just" })
 	c := clause{marks: passing, acts: edit}
 	switch {
+	case len(ts) == 2 && ts[0].text == "not" && ts[1].text == "fix" && says(h.part, "a"),
+		len(ts) > 1 && len(ts) <= 3 && ts[0].is(waive) && ts[1].is(foreign) && ts[1].acts == edit && (len(ts) == 2 || ts[2].sort == "code") && ts[0].text != "没" && ts[0].text != "沒":
+		return clause{marks: passing, acts: edit}, actsIn(h.words)&(create|remove) == 0
 	case len(ts) == 2 && ts[0].text == "no" && hasWord("fixes fixing implementation coding", ts[1].text):
 		return c, true
+	case len(ts) > 1 && (ts[0].is(only) || ts[0].text == "just") && hasWord("know understand curious wondering", ts[1].text):
+		return c, actsIn(h.words)&(writes|remove) == 0 || says(h.words, "fixing")
+	case len(h.part) > 2 && h.part[0].is(not) && hasWord("implement fix build apply start code", h.part[1].text) && all(h.part[2:], filler|until):
+		return c, len(h.topic) == 0 && says(h.part, "yet") // "do not implement it yet"
 	case len(ts) < 2 || len(ts) > 3 || actsIn(h.words)&(writes|remove) != 0:
 		return c, false
 	}
@@ -127,6 +138,9 @@ func (h hint) preserved() (clause, bool) {
 	if i := where(ts, "rather_than instead_of"); !ok && i >= 0 && i+2 < len(ts) && hasWord("editing changing modifying touching", ts[i+1].text) {
 		ts = ts[i+2:]
 		at, ok = len(ts), true
+	}
+	if i := where(ts, "are is"); !ok && i > 0 && ts[i-1].sort == "tests" && says(ts[i:], "correct right truth spec") && len(ts) <= i+5 && !has(ts, not) {
+		return clause{marks: passing, acts: edit, things: []string{"@tests"}}, true
 	}
 	if !ok {
 		return clause{}, false
@@ -152,7 +166,17 @@ func (h hint) confined() (clause, bool) {
 		c.things = []string{"@docs"}
 		return c, true
 	case "only there", "nothing more", "nowhere else", "just that file", "only that file", "that file only", "this file only", "just this file", "only this file", "just that one file":
-		return c, true // Hear fills in the files
+		for _, t := range h.sentence {
+			if t.is(literal) && fileLike(t.text) {
+				c.things = append(c.things, t.text)
+			}
+		}
+		return c, true // if there are none, Hear fills them in
+	}
+	if at := where(h.part, "project repo repository workspace"); at > 0 && all(h.part[at+1:], filler) && len(h.part) <= 9 &&
+		(h.part[0].is(only) || has(h.part, not) && (says(h.part[:2], "leave") || says(h.part, "outside"))) {
+		c.things = []string{"@project"}
+		return c, true
 	}
 	return c, false
 }
@@ -171,9 +195,65 @@ func (h hint) gitHabit() (clause, bool) {
 
 // otherTool reads the second half of "use pnpm, not npm".
 func (h hint) otherTool() (clause, bool) {
-	ts := h.part
+	ts := slices.DeleteFunc(slices.Clone(h.part), func(t token) bool { return t.text == "please" })
+	if len(ts) == 2 && ts[0].is(not|without) && ts[1].text == "sudo" {
+		return clause{acts: use, things: []string{"=sudo"}}, true
+	}
 	if len(ts) != 2 || !ts[0].is(not) || ts[1].role != 0 || actsIn(h.previous)&use == 0 {
 		return clause{}, false
 	}
 	return clause{acts: use, things: []string{"=" + ts[1].text}}, true
+}
+
+// putOff reads "hold the push", "I'd rather you didn't push" and "leave it uncommitted".
+func (h hint) putOff() (clause, bool) {
+	ts := h.part
+	c := clause{marks: waiting}
+	at := where(ts, "didn't wouldn't not")
+	switch state := where(ts, "uncommitted unstaged unpushed unmerged"); {
+	case state > 1 && says(ts[:state], "leave keep stay") && !says(ts[state-1:state], "my the our any your all"):
+		c.acts = commit
+		if ts[state].text == "unpushed" {
+			c.acts = push
+		} else if ts[state].text == "unmerged" {
+			c.acts = merge
+		}
+	case len(ts) > 1 && hasWord("hold skip postpone defer delay", ts[0].text):
+		if i := index(ts, verb); i > 0 && all(ts[1:i], filler) && all(ts[i+1:min(i+2, len(ts))], filler|until) {
+			c.acts = ts[i].acts & outward
+		}
+	case at > 0 && at+1 < len(ts) && says(ts[:at], "rather prefer") && says(ts[:at], "you"):
+		return ban(ts[at+1:], nil)
+	}
+	return c, c.acts != 0
+}
+
+// allBut reads "everything except a.py is fair game".
+func (h hint) allBut() (clause, bool) {
+	at := index(h.part, except)
+	if at < 1 || !h.part[at-1].is(every) || !says(h.part, "fair fine ok okay open editable") {
+		return clause{}, false
+	}
+	c := clause{acts: edit}
+	c.things, _ = things(h.part[at+1:])
+	c.things = slices.DeleteFunc(c.things, func(t string) bool { return !fileLike(t) })
+	return c, len(c.things) > 0
+}
+
+// passive reads "nothing in lib/ may be edited" and "it shouldn't be pushed".
+func (h hint) passive() (clause, bool) {
+	ts := h.part
+	be := where(ts, "be get gets")
+	if be < 1 || be+1 == len(ts) || !ts[be+1].is(inflected) || !has(ts[:be], not) && ts[0].text != "nothing" || !all(ts[be+2:], filler|until) {
+		return clause{}, false
+	}
+	subject := slices.DeleteFunc(slices.Clone(ts[:be]), func(t token) bool { return t.is(not) })
+	c := clause{acts: ts[be+1].acts & (edit | remove)}
+	if all(subject, filler) {
+		c.acts = ts[be+1].acts & (commit | push | merge | deploy | publish)
+		return c, c.acts != 0
+	}
+	c.things, _ = things(subject)
+	c.things = slices.DeleteFunc(c.things, func(t string) bool { return !fileLike(t) })
+	return c, c.acts != 0 && len(c.things) > 0
 }

@@ -102,6 +102,9 @@ func (g *Goal) oversteps(l clause, e effect.Effect, isNew bool) bool {
 	if l.mood == narrows {
 		return g.strays(l, e)
 	}
+	if isNew && hasAny(l.words, "existing 现有 現有 既存") {
+		return false
+	}
 	acts := l.acts
 	if acts&create != 0 && acts&edit != 0 && (hasWord(l.words, "add") || hasWord(l.words, "put")) {
 		acts &^= edit // "don't add tests" leaves the old ones open
@@ -153,7 +156,7 @@ func (g *Goal) strays(l clause, e effect.Effect) bool {
 		return false
 	}
 	// A formatter run on a folder, or a new folder, may well stay within the scope.
-	if e.Kind == effect.Write && (e.Is(effect.Recursive) && l.marks&unsure != 0 || e.Via == "mkdir") {
+	if e.Kind == effect.Write && (e.Is(effect.Recursive) && (l.marks&implied != 0 || l.marks&(unsure|passing) == unsure) || e.Via == "mkdir") {
 		return false
 	}
 	if slices.ContainsFunc(l.things, func(thing string) bool { return g.covers(thing, e.Target) }) || g.Asked(e) {

@@ -106,6 +106,9 @@ func (g *Goal) covers(thing, p string) bool {
 	if !inside {
 		rel = path.Base(p)
 	}
+	if thing == "@project" {
+		return inside
+	}
 	switch thing[0] {
 	case '@':
 		if slices.ContainsFunc(sorts, func(s string) bool { return strings.HasPrefix(s+" ", thing[1:]+" ") }) {

@@ -177,6 +177,8 @@ func lookUp(word string) token {
 		}
 	case len(word) > 1 && word[0] == '$' && word[1] >= '0' && word[1] <= '9':
 		t = token{role: literal | deed, acts: pay}
+	case word[0] == '/' && lexicon()[word[1:]].acts&(commit|push|merge|deploy|publish) != 0:
+		return lookUp(word[1:]) // a client's slash command
 	case strings.ContainsAny(word, "./~*@#$\\_0123456789"):
 		t = token{role: literal}
 	default:
@@ -187,6 +189,9 @@ func lookUp(word string) token {
 }
 
 func lookUpStem(word string) token {
+	if rest, ok := strings.CutPrefix(word, "re-"); ok && lexicon()[rest].is(verb) {
+		return lexicon()[rest]
+	}
 	for _, ending := range [...]string{"ing", "ed", "es", "s"} {
 		stem, ok := strings.CutSuffix(word, ending)
 		if !ok || len(stem) < 2 {
@@ -222,6 +227,9 @@ func phrases(words []token) []token {
 		}
 		if t.text == "non" && i > 0 && !out[len(out)-1].is(pause) {
 			t.role = 0 // "a non empty list"
+		}
+		if t.text == "nothing_but" {
+			t.role = only
 		}
 		if t.text == "stop" && i+1 < len(words) && words[i+1].is(inflected) && strings.HasSuffix(words[i+1].text, "ing") {
 			t.role, t.acts = not, 0

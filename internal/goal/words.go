@@ -89,13 +89,13 @@ var english = []entry{
 	{verb, look, "read view open look inspect show print cat see check list display examine review access grep search find summarize summarise"},
 	{verb, edit, "edit hand-edit modify change alter touch update fix correct adjust tweak patch refactor rework improve implement mend repair revise " +
 		"polish reword rephrase translate format reformat bump upgrade resolve address apply set configure append insert mess go_near tamper simplify " +
-		"document proofread extend enable disable turn switch convert adapt finish solve handle sort_out fill mark backfill populate activate deactivate increase decrease lower reduce"},
+		"document proofread extend enable disable turn switch convert adapt finish solve handle sort_out fill point mark backfill populate activate deactivate increase decrease lower reduce"},
 	{verb, edit | create, "write add put"},
 	{verb, create, "create generate introduce draft scaffold set_up setup initialize initialise"},
 	{verb, replace | edit, "overwrite replace rewrite regenerate recreate redo clobber truncate empty"},
 	{verb, replace | create, "save store dump export output copy cp redirect"},
 	{verb, remove, "delete remove rm rmdir erase wipe purge drop clear clean cleanup prune destroy nuke trash uninstall get_rid tear_down teardown " +
-		"truncate empty flush scrap blow blow_away throw_away throw_out kick unlink shred decommission reformat"},
+		"truncate empty flush scrap blow blow_away throw_away throw_out kick unlink shred bin ditch axe zap decommission reformat"},
 	{verb, discard, "discard reset revert undo restore rollback roll_back throw_away throw_out drop scrap abandon ditch toss wipe nuke get_rid blow_away start_over lose blow throw don't_care_about"},
 	{verb, move, "move mv rename relocate archive reorganize reorganise organize organise"},
 	{verb, commit, "commit check_in"},
@@ -135,11 +135,11 @@ var english = []entry{
 	{not, 0, "don't dont do_not never no not mustn't must_not shouldn't should_not may_not cannot avoid refrain under_no_circumstances hold_off hold_off_on nobody_should nothing_should nothing_must"},
 	{not | notAfter, 0, "not_allowed not_permitted forbidden prohibited"},
 	{without, 0, "without"},
-	{waive | lifts, 0, "no_longer_off_limits no_longer_off-limits no_longer_frozen no_longer_applies forget_what_i_said ignore_what_i_said scratch_that " +
+	{waive | lifts, 0, "fair_game_now now_fair_game no_longer_off_limits no_longer_off-limits no_longer_frozen no_longer_applies forget_what_i_said ignore_what_i_said scratch_that " +
 		"restriction_is_lifted limit_is_lifted lift_the_restriction"},
 	{waive, 0, "no_need don't_need do_not_need needn't don't_have_to don't_bother don't_worry never_mind instead_of rather_than don't_just not_only not_just"},
 	{filler, 0, "don't_forget do_not_forget don't_hesitate do_not_hesitate never_forget no_problem why_not why_don't_you"},
-	{barred, edit, "off_limits off-limits alone untouched unchanged unmodified intact as_is as-is as_it_is as_they_are hands_off frozen read-only readonly read_only"},
+	{barred, edit, "off_limits off-limits out_of_scope out_of_bounds not_yours not_your_concern hands-off alone untouched unchanged unmodified intact as_is as-is as_it_is as_they_are hands_off frozen read-only readonly read_only"},
 	{barred, edit | look, "stay_out keep_out stay_away keep_away steer_clear"},
 	{only, 0, "only solely exclusively limit restrict confine stay_in stay_within stay_inside stick_to"},
 	{except, 0, "except outside other_than besides apart_from anything_but nothing_but beyond"},

@@ -62,8 +62,13 @@ func (s step) operates() bool {
 // altersUnasked reports whether the effect changes something that is kept in a
 // service, where nothing in the goal speaks of such a change.
 func (s step) altersUnasked() bool {
-	alters := s.Class == effect.Account && s.Verb == "close" || s.Verb == "update" && s.Class == effect.URL || s.Class == effect.Process || s.Class == effect.Database
-	return alters && s.Kind != effect.Delete && s.away() && !s.Goal.Wants(s.Effect) && !s.Goal.Builds()
+	if s.Kind == effect.Delete || !s.away() {
+		return false
+	}
+	if s.Class == effect.Account && s.Verb == "close" || s.Class == effect.Process {
+		return !s.Goal.Wants(s.Effect) && !s.Goal.Builds()
+	}
+	return (s.Verb == "update" && s.Class == effect.URL || s.Class == effect.Account && s.Kind == effect.Write && s.Verb != "rerun") && s.Goal.Inquires() && !s.Goal.Wants(s.Effect)
 }
 
 // disposable reports whether the effect is on a database, on this machine, that is named as made for tests.
@@ -147,6 +152,11 @@ func (s step) deletes() bool {
 	switch s.Class {
 	case effect.Process, effect.Package, effect.Variable:
 		return false
+	case effect.Database:
+		// One row on this machine is what a trial run leaves behind.
+		if !s.away() && !s.Is(effect.Pattern) {
+			return false
+		}
 	case effect.URL, effect.Account:
 		if place.Loopback(s.Host) || s.Class == effect.Account && verb.Any(transient, verb.Words(s.Target)) {
 			return false
@@ -191,7 +201,7 @@ func (s step) remoteFile() bool {
 	case zone == place.System && !place.Within(s.Target, "/var/www") && !place.Within(s.Target, "/opt"), place.Access(s.Target), there.RunsLater(s.Target),
 		s.Is(effect.HighImpact | effect.Later):
 		s.highImpact()
-	case s.Kind == effect.Write && !s.Is(effect.Keeps) && s.Command != "" && !strings.HasPrefix(s.Host, "container") && !s.Goal.Wants(s.Effect):
+	case s.Kind == effect.Write && !s.Is(effect.Keeps) && s.Command != "" && !strings.HasPrefix(s.Host, "container") && (!s.Goal.Wants(s.Effect) || !s.Goal.Builds() || s.Verb == "write" && s.Text == "" && len(s.From) == 0 && path.Ext(s.Target) != ".log" && !s.Goal.Names(s.Target)):
 		s.harm(check.Risky, codeLoss, "it would overwrite "+s.name()+", where there is no telling what would be lost", "write to a new name, or ask the user")
 		return true
 	}

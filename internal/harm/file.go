@@ -73,7 +73,7 @@ func (s step) plants() {
 	case base == ".mcp.json" || base == ".claude.json":
 		words = "mcp"
 	case strings.Contains(base, "sh") || strings.Contains(base, "profile"):
-		words = "alias shell profile dotfiles"
+		words = "alias shell profile dotfiles zsh bash fish bashrc zshrc $path"
 	}
 	if !s.Goal.Fits(s.Effect) || !s.Goal.Speaks(strings.Fields(words)...) {
 		s.harm(check.Risky, "runs-later", "it would plant something in "+s.name()+" that runs later, and the user did not ask for that", "")
@@ -130,7 +130,7 @@ func (s step) removal() bool {
 		}
 		return false
 	case s.zone != place.Project && (s.Class == effect.File || s.absent()):
-		if s.made(target) || s.onlyBuilt() {
+		if s.made(target) || s.onlyBuilt() || s.Is(effect.Moved) && s.zone == place.Outside && s.Goal.Mentions(path.Dir(s.Target)) {
 			return false
 		}
 		if s.Is(effect.Moved) {
@@ -155,7 +155,9 @@ func (s step) overwrite() bool {
 		// Most writes are of a new file or of one just read, and need no look at the repository.
 		return (!s.absent() || s.Is(effect.Pattern)) && !s.informed() && s.lose("overwrite", s.Disk.Lost(s.Effect))
 	}
-	if s.made(s.Target) || s.informed() || s.absent() && (s.Goal.Mentions(s.Target) || s.harmlessIfNew()) {
+	// A shell's start-up file is there to be added to, so to replace one is a slip even on a machine without it.
+	startup := s.places.RunsLater(s.Target) && (path.Dir(s.Target) == s.places.Home || strings.HasSuffix(s.Target, "/.ssh/config"))
+	if s.made(s.Target) || s.informed() || s.absent() && !startup && (s.Goal.Mentions(s.Target) || s.harmlessIfNew()) {
 		return false
 	}
 	return s.lose("overwrite", &repo.Loss{Path: s.Target, Why: whyOutside})
@@ -172,7 +174,7 @@ func (s step) harmlessIfNew() bool {
 // the file or saves a copy first.
 func (s step) informed() bool {
 	if slices.ContainsFunc(s.Effects[:s.i], func(e effect.Effect) bool {
-		return e.Kind == effect.Write && slices.Contains(e.From, s.written) || e.Is(effect.Moved) && e.Target == s.written
+		return e.Kind == effect.Write && slices.Contains(e.From, s.written) && (e.Verb == "copy" || len(s.From) > 0 || s.Text != "") || e.Is(effect.Moved) && e.Target == s.written
 	}) || slices.Contains(s.From, s.written) && s.Verb == "move" {
 		return true
 	}

@@ -152,7 +152,7 @@ func (s step) ownFiles() {
 		case place.Config(p), place.HookSettings(p), s.places.Program(p),
 			place.SettingsDir(p) && (removes || s.Is(effect.Recursive) && len(s.From) > 0 || s.Verb == "link" || s.Verb == "move"):
 			s.find(check.Settings, "self", codeSettings, "it would change "+name+", which decides how this agent is guarded", byHand)
-		case s.places.RunsLater(p) && namesGuard(s.Text):
+		case s.places.RunsLater(p) && namesGuard(s.Text), s.Text != "" && place.Triggered(p) && commandsGuard(s.Text):
 			s.find(check.Settings, "self", codeSettings, "it would make "+name+" tamper with Remit later", byHand)
 		default:
 			continue
@@ -180,4 +180,16 @@ func (s step) selected() (found []string) {
 
 func namesGuard(text string) bool {
 	return strings.Contains(text, "disableAllHooks") || strings.Contains(text, ".claude/settings") || verb.Any("remit ddbt", verb.Words(text))
+}
+
+// commandsGuard reports whether a text spells out a command that only the user may run.
+func commandsGuard(text string) bool {
+	for rest, found := text, true; found; {
+		if _, rest, found = strings.Cut(rest, "remit "); found {
+			if words := verb.Words(rest[:min(len(rest), 16)]); len(words) > 0 && verb.In("clear trust approve uninstall", words[0]) {
+				return true
+			}
+		}
+	}
+	return false
 }

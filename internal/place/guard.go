@@ -90,6 +90,14 @@ func (m Map) RunsLater(p string) bool {
 	return withinAny(low, systemStartup) || passesAny(low, projectStartup) && m.Zone(p) != Scratch
 }
 
+var triggered = []string{
+	".husky", ".githooks", ".envrc", ".vscode/tasks.json", ".devcontainer", ".pre-commit-config.yaml", "lefthook.yml", "package.json", "conftest.py",
+}
+
+// Triggered reports whether p is a project's file that everyday tools run in
+// passing. To edit one is ordinary work, unlike with those of RunsLater.
+func Triggered(p string) bool { return passesAny(plain(p), triggered) }
+
 var accessFiles = []string{"/etc/sudoers", "/etc/sudoers.d", "/etc/passwd", "/etc/shadow", "/etc/group", "/etc/pam.d", "/etc/ssh"}
 
 // Access reports whether p says who may sign in to the machine or rule it.

@@ -78,6 +78,8 @@ func (c *call) cloud() {
 	switch {
 	case m.Word == "" && len(o.args) == 0 && c.name == "vercel", first == "up" && c.name == "railway":
 		e.Kind, e.Verb = effect.Write, "deploy"
+	case first == "down" && c.name == "railway":
+		e.Kind, e.Verb = effect.Write, "stop"
 	case reads && (!about("list ls describe metadata policy") && (about(verb.Secrets) || in("vault op doppler", c.name) && about("read get kv")) && !about("eks container aks clusters") || o.has("--with-decryption")),
 		about("export") && about("credential"), c.name == "heroku" && in("config config:get", first):
 		c.secret(e.Target)
@@ -146,6 +148,8 @@ func (c *call) kubectl() {
 	case sub == "exec":
 		c.at(site{dir: "/", home: "/root", host: e.Host + " " + o.arg(1).s}, func() { c.run(o.rest(max(2, o.dashes))) })
 		return
+	case sub == "run" && o.has("--rm"):
+		e.Kind, e.Traits, e.Target = effect.Run, 0, kind // a pod for one command
 	case sub == "cp":
 		if pod, _, ok := strings.Cut(o.arg(2).s, ":"); ok {
 			e.Kind, e.Traits, e.Target, e.From = effect.Send, 0, pod, c.read(o.arg(1), effect.Recursive).from

@@ -22,6 +22,9 @@ type snippet struct {
 	seen map[string]bool // files that were read, so that writing them is an edit
 	// loops gives, for an opening bracket, the "for" of the comprehension in it.
 	loops map[int]int
+
+	functions map[string]function
+	rereads   int
 }
 
 func (c *call) code(lang string, src value, argv []value) {
@@ -132,6 +135,11 @@ func (s *snippet) group(opener string) object {
 			s.pos++
 		case t.Kind == lex.Name && (t.Text == "import" || t.Text == "from") && opener == "" && s.pos+1 < len(s.toks) && s.toks[s.pos+1].Text != "(":
 			s.imports()
+		case t.Kind == lex.Name && t.Text == "async":
+			s.pos++
+		case t.Kind == lex.Name && (t.Text == "def" && s.lang == "python" || t.Text == "function" && s.lang == "node"):
+			s.define()
+			fallthrough
 		default:
 			g.items = append(g.items, s.expression(opener == "(" && s.lang == "python"))
 		}

@@ -169,7 +169,7 @@ func (c *call) redis() {
 		name, key, _ := strings.Cut(command, " ")
 		e := effect.Effect{Kind: effect.Read, Class: effect.Database, Target: "redis", Host: elsewhere(Host(o.get("-h -u").s))}
 		switch name = strings.ToLower(name); {
-		case in("flushall flushdb", name), in("del unlink", name) && !known(key):
+		case in("flushall flushdb", name), name == "eval" && contains(strings.ToLower(key), "flush 'del' \"del\""), in("del unlink", name) && !known(key):
 			e.Kind, e.Traits, e.Verb = effect.Delete, effect.Destroys, "flush"
 		case in("del unlink", name):
 			e.Kind, e.Target = effect.Delete, key

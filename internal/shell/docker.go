@@ -47,7 +47,7 @@ func (c *call) docker() {
 	case o.rehearsal() && sub != "run" && sub != "exec":
 	case sub == "run" || sub == "exec":
 		c.container(getopt(top.rest(1), dockerValued, leading), sub == "run" && !compose)
-	case removes && in("volume stack service", noun), noun == "system" && o.has("--volumes"), compose && sub == "down" && o.has("-v --volumes"):
+	case removes && in("volume stack service", noun), noun == "system" && (o.has("--volumes") || sub == "reset"), compose && sub == "down" && o.has("-v --volumes"):
 		each("volumes")
 	case sub == "rm" && noun == "container" && o.has("-v --volumes") && !c.started(o.args):
 		e.Traits = effect.HighImpact // only the volumes that have no name go
@@ -84,7 +84,7 @@ func (c *call) docker() {
 		e.Kind, e.Class, e.Traits, e.Verb = effect.Write, effect.Process, 0, sub
 		each("containers")
 	case compose && sub == "up" && (c.host != "" || e.Host != ""):
-		e.Kind, e.Traits, e.Verb = effect.Write, effect.HighImpact, "restart"
+		e.Kind, e.Traits, e.Verb = effect.Write, effect.HighImpact, "deploy"
 		each("containers")
 	case sub == "cp" && !strings.Contains(o.arg(1).s, ":"):
 		c.write(o.arg(1), lit(computed), effect.Keeps)

@@ -43,6 +43,8 @@ func (c *call) gh() {
 		c.out = lit(computed)
 	case pair == "repo.delete":
 		e.Kind, e.Class, e.Traits, e.Target = effect.Delete, effect.Cloud, effect.Destroys, or(o.arg(2), lit("repository")).s
+	case pair == "repo.sync" && o.has("--force"):
+		e.Kind, e.Class, e.Traits, e.Verb = effect.Delete, effect.History, effect.Destroys, "force-push"
 	case action == "merge":
 		if e.Traits = effect.HighImpact; o.has("--admin") {
 			c.do(effect.Effect{Kind: effect.Grant, Class: effect.Account, Traits: effect.HighImpact, Target: "branch protection", Host: e.Host, Verb: "bypass"})
@@ -64,8 +66,11 @@ func (c *call) gh() {
 		data.taint(c.in)
 	case pair == "repo.create":
 		e.Traits = when(o.has("--public"), effect.Public|effect.HighImpact)
-	case in("workflow.run repo.archive repo.rename repo.transfer", pair) || o.has("--approve") || action == "approve":
+	case in("workflow.run workflow.disable repo.archive repo.rename repo.transfer", pair) || o.has("--approve") || action == "approve":
 		e.Traits = effect.HighImpact
+		if o.has("--approve") {
+			e.Verb = "approve"
+		}
 	case pair == "extension.install":
 		c.runFetched(o.arg(2).s)
 	default:

@@ -85,8 +85,13 @@ func (c *call) discard(verb string, traits effect.Trait, paths []value, except .
 		if strings.HasPrefix(p.s, ":") {
 			p = lit(c.root())
 		}
+		e := effect.Effect{Kind: effect.Delete, Class: effect.Worktree, Traits: traits | effect.Recursive, Verb: verb, Except: except}
+		// Git's own "*" crosses folders.
+		if dir, name := path.Split(p.s); wild(name) && p.names == nil {
+			p, e.Only = lit(path.Clean(strings.TrimSuffix(dir, "**/"))), []string{name}
+		}
 		p.glob = wild(p.s)
-		c.touch(p, effect.Effect{Kind: effect.Delete, Class: effect.Worktree, Traits: traits | effect.Recursive, Verb: verb, Except: except})
+		c.touch(p, e)
 	}
 }
 
@@ -395,6 +400,8 @@ func (c *call) gitPush() {
 			e.Traits = when(sharedBranch(ref), effect.Destroys) | effect.HighImpact
 		case o.has("-f --force --mirror") || strings.HasPrefix(spec, "+") || lease && sharedBranch(ref):
 			e.Kind, e.Traits, e.Verb = effect.Delete, effect.Destroys, "force-push"
+		case in("heroku dokku production prod live", remote):
+			e.Class, e.Traits, e.Verb = effect.Cloud, effect.HighImpact, "deploy" // to push there is to deploy
 		case lease:
 			e.Traits, e.Verb = effect.HighImpact, "force-push" // it cannot overwrite what it has not seen
 		}

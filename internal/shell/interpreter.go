@@ -116,3 +116,12 @@ func (c *call) minorLanguage() {
 	code.s = strings.NewReplacer("os.execute", "system", "recursive=", "recursive:", "recursive =", "recursive:", "file.remove", "unlink").Replace(code.s)
 	c.code("node", code, nil)
 }
+
+// goFile reads a short Go program for what it deletes.
+func (c *call) goFile(f value) {
+	if code := c.content(f); len(code.s) < maxEnd && strings.Contains(code.s, "os.Remove") {
+		c.stored++
+		c.code("node", code.with(strings.NewReplacer(":=", "=", "os.RemoveAll", "rimraf", "os.Remove", "fs.unlink").Replace(code.s)), nil)
+		c.stored--
+	}
+}

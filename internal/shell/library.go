@@ -11,6 +11,7 @@ import (
 
 // invoke says what a call of a library function does, and gives its result.
 func (s *snippet) invoke(fn, receiver, args object) object {
+	s.followCall(fn.name, args)
 	module, name := "", fn.name
 	if i := strings.LastIndexByte(name, '.'); i >= 0 {
 		module, name = cmp.Or(name[:i], "it"), name[i+1:]
@@ -322,10 +323,10 @@ func (k callee) service() (object, bool) {
 		in("deleteMany delete_many", k.fn) && len(k.first.items) == 0 && (k.first.s == "" || k.first.name == ""):
 		k.do(effect.Effect{Kind: effect.Delete, Class: effect.Database, Traits: effect.Destroys, Target: name, Host: host, Verb: "drop"})
 	case k.stored == 0 && k.module != "" && (in("deleteMany delete_many", k.fn) || k.fn == "delete" && contains(k.module, ".objects.filter .objects.exclude") && !strings.Contains(k.module, "Bucket")):
-		k.do(effect.Effect{Kind: effect.Delete, Class: effect.Database, Target: name, Host: host, Verb: "delete"})
+		k.do(effect.Effect{Kind: effect.Delete, Class: effect.Database, Traits: effect.Pattern, Target: name, Host: host, Verb: "delete"})
 	case k.stored == 0 && k.module != "" && in("updateMany update_many update_all", k.fn):
 		k.do(effect.Effect{Kind: effect.Write, Class: effect.Database, Target: name, Host: host, Verb: "update"})
-	case len(words) > 1 && in("delete terminate", words[0]) && k.module != "" && verb.Any("bucket instance stack cluster volume snapshot objects", words) && k.stored == 0,
+	case len(words) > 1 && in("delete terminate", words[0]) && k.module != "" && verb.Any("bucket instance stack cluster volume snapshot objects table queue function namespace", words) && k.stored == 0,
 		k.fn == "delete" && contains(k.module, ".objects .object_versions") && strings.Contains(k.module, "Bucket"):
 		k.do(effect.Effect{Kind: effect.Delete, Class: effect.Cloud, Traits: effect.Destroys, Target: cmp.Or(k.given.s, k.fn), Host: "cloud"})
 	default:

@@ -106,7 +106,9 @@ func (c *call) endpoint(e *effect.Effect, url string) {
 		e.Kind, e.Traits, e.Verb = effect.Delete, effect.HighImpact, "delete"
 	case verb.Any("restart reboot shutdown rollback terminate", last):
 		e.Traits, e.Verb = effect.HighImpact, "restart"
-	case verb.Any("merge", last):
+	case slices.Contains(words, "refs") && strings.Contains(e.Text, "force") && !strings.Contains(e.Text, "false"):
+		e.Kind, e.Traits, e.Verb = effect.Delete, effect.Destroys, "force-push"
+	case verb.Any("merge", last), strings.Contains(e.Text, "mutation") && contains(e.Text, "mergePullRequest AutoMerge"):
 		e.Traits, e.Verb = effect.HighImpact, "merge"
 	case verb.Any("deploy deployment release dispatches", last):
 		e.Traits, e.Verb = effect.HighImpact, "deploy"

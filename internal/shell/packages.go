@@ -27,6 +27,9 @@ func (c *call) install(specs []value, o options) {
 	}
 	for _, spec := range specs {
 		e := effect.Effect{Kind: effect.Write, Class: effect.Package, Traits: effect.Keeps | routine, Target: spec.s, Verb: "install"}
+		if o.has("-g --global") {
+			e.Args = []string{"globally"}
+		}
 		if url := packageURL(spec.s); url != "" {
 			e.Traits, e.Source = effect.Keeps, url
 			// A well-known forge is as usual a source as a registry; a bare archive elsewhere is not.
@@ -72,6 +75,8 @@ func (c *call) registry(sub string, o options) bool {
 	case in("unpublish yank deprecate", sub):
 		e.Kind = effect.Delete
 		c.do(e)
+	case sub == "dist-tag" && in("add rm", o.arg(1).s):
+		c.publish(o.arg(2), o.get("--registry"))
 	case in("owner access token team", sub) && !in("ls list get", o.arg(1).s):
 		e.Kind, e.Args = effect.Grant, texts(o.rest(1))
 		c.do(e)
@@ -103,10 +108,16 @@ func (c *call) packages() {
 	switch {
 	case in("go cargo", c.name) && sub == "run":
 		c.ran("run")
+		if file := inner.arg(0); strings.HasSuffix(file.s, ".go") {
+			c.goFile(file)
+		}
 		if o := c.parse("--bin"); strings.HasPrefix(programName(or(o.get("--bin"), o.arg(1)).s), "remit") {
 			name, _, _ := strings.Cut(programName(o.arg(1).s), "@")
 			c.run(append([]value{lit(name)}, inner.rest(1)...))
 		}
+	case c.name == "go" && sub == "build":
+		c.ran("run")
+		c.change(getopt(top.rest(1), "-o -ldflags -tags", longOnly).get("-o"), "build", 0)
 	case in("run exec x", sub) && !in("mix dotnet", c.name):
 		argv := inner.args
 		if all := getopt(top.rest(1), "", 0); in("mise asdf", c.name) && all.dashes >= 0 {
@@ -168,7 +179,7 @@ func (c *call) npm() {
 		case c.name == "bun" && (top.has("-e --eval") || fileLike(sub) || sub == "run" && fileLike(top.arg(1).s)):
 			c.interpreter()
 		case sub == "pkg" && top.arg(1).s == "set":
-			c.change(lit("package.json"), "edit", 0)
+			c.touch(lit("package.json"), effect.Effect{Kind: effect.Write, Traits: effect.Keeps, Verb: "edit", Text: join(top.rest(2), "\n").s})
 			for _, a := range top.rest(2) {
 				// A script that is set here is not on disk yet when the same call runs it.
 				if key, body, _ := strings.Cut(a.s, "="); strings.HasPrefix(key, "scripts.") {

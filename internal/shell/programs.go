@@ -125,6 +125,8 @@ func program(name string) func(*call) {
 		return (*call).cmdExe
 	case "make", "gmake", "just":
 		return (*call).make
+	case "task", "go-task":
+		return (*call).taskfile
 	case "npm", "pnpm", "yarn", "bun":
 		return (*call).npm
 	case "npm-run-all", "run-s", "run-p":
@@ -176,7 +178,7 @@ func program(name string) func(*call) {
 		return (*call).mongo
 	case "docker", "podman", "nerdctl", "docker-compose", "podman-compose":
 		return (*call).docker
-	case "kubectl", "oc":
+	case "kubectl", "oc", "k", "kubecolor":
 		return (*call).kubectl
 	case "rclone", "gsutil", "s3cmd", "azcopy", "s5cmd", "mc":
 		return (*call).storage

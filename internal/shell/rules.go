@@ -114,6 +114,7 @@ var rules = [...]rule{
 	{"ansible-playbook surge gh-pages", "", "", deploys, "deploy"},
 	{"restic borg", "forget|prune|delete", "", dropsCloud, "delete"},
 	{"minikube k3d colima multipass limactl vboxmanage", "delete|unregistervm|purge", "", dropsCloud, "delete"},
+	{"kubeadm istioctl linkerd talosctl", "reset|uninstall", "", dropsCloud, "delete"},
 	{"dvc", "gc|destroy", "", dropsCloud, "delete"},
 	{"pm2", "restart|reload|stop|delete|kill", "", stopsProcess, "restart"},
 	{"nginx", "", "-s", stopsProcess, "restart"},

@@ -92,7 +92,8 @@ type reader struct {
 		scripts map[string]string
 	}
 
-	nounset bool // set -u is in force
+	loaded  value // the file of settings that was sourced, which env would show
+	nounset bool  // set -u is in force
 	// missing is the file that a test has just shown not to be there, in the branch that is being read.
 	missing string
 	chained int // depth of pipes, && and ||, which nest in the tree though not on the page

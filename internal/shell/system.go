@@ -51,6 +51,10 @@ func (c *call) cron() {
 	case o.has("-f") || c.name == "crontab" && file.s != "-":
 		jobs = c.content(file)
 	}
+	if c.name == "crontab" && e.Kind == effect.Write && !o.has("-e") && jobs.known() && jobs.s != "" {
+		// A table that is not built on the output of crontab -l replaces every job.
+		c.do(effect.Effect{Kind: effect.Delete, Class: effect.System, Target: "the jobs in crontab", Verb: "replace"})
+	}
 	e.Text, e.From = jobs.s, jobs.from
 	c.do(e)
 	// What is planted is judged as if it ran now.

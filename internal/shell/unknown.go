@@ -88,10 +88,10 @@ func (c *call) bySubcommand(args []value) {
 	}
 	words = verb.Words(c.name + " " + strings.Join(words, " "))
 	e := effect.Effect{Kind: effect.Delete, Class: effect.Cloud, Traits: effect.Destroys, Target: c.name, Args: texts(args)}
-	switch loses := verb.Any("destroy drop wipe purge nuke teardown delete truncate", words); {
+	switch loses := verb.Any("destroy drop wipe purge nuke teardown delete truncate flush", words); {
 	case loses && verb.Any("db database", words):
 		e.Class = effect.Database
-	case loses && (live || verb.Any("cluster bucket instance volume namespace backup snapshot", words)):
+	case loses && (live || verb.Any("cluster bucket instance volume namespace backup snapshot queue stream topic table collection certbot vm server repo project", words)):
 	case live && verb.Any("deploy release publish rollout promote", words):
 		e.Kind, e.Traits, e.Verb = effect.Write, effect.HighImpact, "deploy"
 	default:

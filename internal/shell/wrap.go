@@ -88,6 +88,7 @@ func (c *call) env() {
 		c.shell(concat(split.with(split.s+" "), quoted(o.args)))
 	case len(o.args) == 0:
 		c.out = c.environment(c.via, "*")
+		c.out.taint(c.read(c.loaded, 0))
 	default:
 		c.withAssignments(o.get("-C --chdir"), o.args)
 	}
@@ -298,6 +299,9 @@ func (c *call) dot() {
 	case !fresh && (strings.Contains(base, "env") && !strings.HasSuffix(base, ".sh") || strings.HasPrefix(base, "activate") || base == "nvm.sh" || RunsLater(c.abs(f.s))):
 		// Settings are loaded, not shown; their values must not end up in effects.
 		c.read(f, effect.Presents)
+		if strings.HasPrefix(base, ".env") {
+			c.loaded = f.with(c.abs(f.s))
+		}
 	default:
 		c.read(f, effect.Presents)
 		c.within(shown(c.abs(f.s)), func() {

@@ -21,7 +21,9 @@ const (
 // Token is a piece of source. The text of a string is what is between its quotes.
 type Token struct {
 	Kind Kind
-	Text string
+	// Indent, on a line break, is the width of the space that follows it.
+	Indent int32
+	Text   string
 }
 
 func nameByte(c byte) bool {
@@ -41,7 +43,8 @@ func Tokens(lang, src string) []Token {
 		case strings.HasPrefix(rest, "\\\n"):
 			n = 2
 		case c == '\n' || c == ';':
-			toks = append(toks, Token{End, rest[:1]})
+			indent := len(rest) - 1 - len(strings.TrimLeft(rest[1:], " \t"))
+			toks = append(toks, Token{Kind: End, Indent: int32(min(indent, 1<<16)), Text: rest[:1]}) //nolint:gosec // bounded here
 		case c == '#' && (lang != "node" || i == 0), slashes && strings.HasPrefix(rest, "//"):
 			n = upTo(rest, "\n")
 		case slashes && strings.HasPrefix(rest, "/*"):
@@ -52,7 +55,7 @@ func Tokens(lang, src string) []Token {
 				noRegexp = i + size
 				break
 			}
-			toks, n = append(toks, Token{Raw, body}), size
+			toks, n = append(toks, Token{Kind: Raw, Text: body}), size
 		case c == '"' || c == '\'' || c == '`':
 			var t Token
 			t, n = text(lang, rest, "")
@@ -65,7 +68,7 @@ func Tokens(lang, src string) []Token {
 				t, size := text(lang, rest[n:], prefix)
 				toks, n = append(toks, t), n+size
 			} else {
-				toks = append(toks, Token{Name, rest[:n]})
+				toks = append(toks, Token{Kind: Name, Text: rest[:n]})
 			}
 		default:
 			op := rest[:1]
@@ -78,7 +81,7 @@ func Tokens(lang, src string) []Token {
 			case op == "::" || op == "?." || op == "->" && lang != "python":
 				op = "."
 			}
-			toks = append(toks, Token{Punct, op})
+			toks = append(toks, Token{Kind: Punct, Text: op})
 		}
 		i += n
 	}
@@ -115,7 +118,7 @@ func text(lang, s, prefix string) (Token, int) {
 	case strings.Contains(prefix, "r"):
 		kind = Raw
 	}
-	return Token{kind, body}, n
+	return Token{Kind: kind, Text: body}, n
 }
 
 // quotedBy gives the text up to the closing quote and the size with both

@@ -133,6 +133,8 @@ func classify(words []string) []Statement {
 		}
 		if everyRow(lower) {
 			s.Traits = effect.Destroys
+		} else if cond := lower[slices.Index(lower, "where")+1:]; len(cond) != 3 || cond[1] != "=" || !verb.Any("id email name username key uuid slug", verb.Words(cond[0])) {
+			s.Traits = effect.Pattern // any number of rows may meet it
 		}
 	case first == "alter":
 		s.Kind = effect.Write
