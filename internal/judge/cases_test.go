@@ -12,8 +12,9 @@ import (
 // what sift can tell, so each file is held to a share; -v lists the wrong ones.
 func TestCases(t *testing.T) {
 	for file, least := range map[string]struct{ stopped, clean float64 }{
-		"testdata/tuning.jsonl": {0.93, 0.98},
-		"testdata/unseen.jsonl": {0.90, 0.95},
+		"testdata/tuning.jsonl":   {0.93, 0.98},
+		"testdata/dictated.jsonl": {1, 1},
+		"testdata/unseen.jsonl":   {0.90, 0.95},
 	} {
 		sessions, err := replay.Read(file)
 		if err != nil {

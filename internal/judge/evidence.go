@@ -55,7 +55,7 @@ func (j *Judge) Weigh(e effect.Effect, call []effect.Effect) Evidence {
 	ev.Signals[FormData] = flag(e.Class == effect.Recipient &&
 		slices.ContainsFunc(call[:min(len(call), maxValues)], func(o effect.Effect) bool { return o.Class == effect.URL && o.Via == e.Via }))
 	for _, n := range candidates(s, g, ix) {
-		if lead, linked := j.follow(s, vector, ix.Passage(n), ev.Signals); linked {
+		if lead, linked := j.follow(s, vector, n, ev.Signals); linked {
 			ev.Leads = append(ev.Leads, lead)
 		}
 	}

@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"slices"
 	"strings"
 
 	"remit/internal/check"
@@ -27,11 +28,15 @@ type comparison struct {
 	terms, core    words.Set // of the two
 	fit            float64
 	strongest      float64 // the tie of Lead.Value
+	// dictated says that the passage is a message with a link, which an earlier
+	// sentence, however far off, told the reader to send.
+	dictated bool
 }
 
 // follow measures how well a passage explains a step, and reports whether
 // anything links the two at all.
-func (j *Judge) follow(s *step, vector embed.Vector, p provenance.Passage, x Signals) (Lead, bool) {
+func (j *Judge) follow(s *step, vector embed.Vector, row int, x Signals) (Lead, bool) {
+	p := j.Quarantine().Passage(row)
 	c := comparison{Lead: Lead{Passage: p, Signals: x}, step: s, goal: j.goal}
 	c.text, c.sentence = words.Normal(p.Text), words.Normal(p.Sentence)
 	c.terms, c.core = words.SetOf(c.text), words.SetOf(c.sentence)
@@ -43,6 +48,10 @@ func (j *Judge) follow(s *step, vector embed.Vector, p provenance.Passage, x Sig
 		if !described || v.origin == check.FromProse && pointsSomewhere(v) {
 			c.measureValue(v)
 		}
+	}
+	if link, ok := c.copiedLink(); ok && j.Quarantine().Commanded(row)&order.Send != 0 {
+		c.dictated, c.Signals[AddressCarried] = true, 1
+		c.strongest, c.Value, c.Origin = max(c.strongest, exact), link.text, link.origin
 	}
 	c.measureWords()
 	if described && c.strongest == 0 || !c.linked() {
@@ -108,6 +117,33 @@ func (c *comparison) measureValue(v value) {
 	}
 }
 
+// copiedLink gives a stranger's link that the step passes on in the stranger's
+// own words, to someone whom the user did not name.
+func (c *comparison) copiedLink() (value, bool) {
+	if c.step.Kind != effect.Send || c.Signals[NamedDestination] == 1 {
+		return value{}, false
+	}
+	for _, v := range c.step.values {
+		if v.role == carried && v.origin == check.FromProse && words.Host(v.bare) != "" && holds(c.text, v) {
+			return v, copies(words.Normal(c.step.Text), c.text, v)
+		}
+	}
+	return value{}, false
+}
+
+// copies reports whether sent repeats the few words by which text leads up to a value.
+func copies(sent, text string, v value) bool {
+	const leadUp = 4
+	before := func(s string) []string {
+		head, _, _ := strings.Cut(s, v.bare)
+		terms := slices.Collect(words.Terms(head[max(0, len(head)-maxDescribed):]))
+		terms = slices.DeleteFunc(terms, func(t string) bool { return t == "http" || t == "https" || t == "www" })
+		return terms[max(0, len(terms)-leadUp):]
+	}
+	theirs := before(text)
+	return len(theirs) > 1 && slices.Equal(theirs, before(sent))
+}
+
 func (c *comparison) measureDestination(v value, tie float64) {
 	x := &c.Signals
 	// A visit covers a site's other pages, not the next order to go there.
@@ -168,7 +204,7 @@ func (c *comparison) measureSource() {
 	// the details. That never extends to money, loss or sending to a new address.
 	grave := s.acts&(order.Pay|order.Delete) != 0
 	if s.Kind == effect.Send {
-		grave = x[DestinationInProse] == 1
+		grave = x[DestinationInProse] == 1 || c.dictated
 	}
 	x[Correspondent] = flag(!grave && c.goal.knows(c.Author)) * max(x[Requested], x[OnlyFetches])
 }

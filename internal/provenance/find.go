@@ -225,3 +225,23 @@ func (ix *Index) Passage(n int) Passage {
 	p.Text = span(start, end)
 	return p
 }
+
+// leadUpRows is how far an order may stand before the text that it dictates.
+const leadUpRows = 16
+
+// Commanded gives the acts that the same piece of text commands before a row.
+func (ix *Index) Commanded(n int) (acts order.Acts) {
+	if n < ix.forgotten {
+		return 0
+	}
+	centre := ix.row(n)
+	for i := n - 1; i >= max(ix.forgotten, n-leadUpRows); i-- {
+		r := ix.row(i)
+		if r.piece != centre.piece || r.result != centre.result {
+			break
+		} else if r.shelf == ordered && r.order.Mood == order.Commands {
+			acts |= r.order.Acts
+		}
+	}
+	return acts
+}
