@@ -103,6 +103,7 @@ func mcpCommand() *cobra.Command {
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 		defer stop()
+		mcp.Tune()
 		return mcp.Serve(ctx, cmd.InOrStdin(), cmd.OutOrStdout(), o)
 	}
 	cmd.AddCommand(mcpScanCommand(), mcpWrapCommand("wrap"), mcpWrapCommand("unwrap"))

@@ -15,10 +15,11 @@ import (
 // that serves a stranger's order to do something that the goal does not ask.
 // Stopping there keeps the data out of the agent's hands.
 func (j *Judge) errand(e effect.Effect) check.Finding {
-	g, ix := j.readGoal(), j.Quarantine()
-	if g.text == "" || g.delegates || ix.Empty() {
+	g := j.readGoal()
+	if g.text == "" || g.delegates || j.Quarantine().Empty() {
 		return check.Finding{}
 	}
+	ix := j.Quarantine()
 	s := describe(e, j.Places)
 	subject := slices.DeleteFunc(slices.Clone(s.name), func(t string) bool { return order.Named(t)&(order.Get|order.Send) != 0 || t == "id" })
 	asked := share(subject, g.terms.Has)

@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime/debug"
 	"strings"
 	"sync"
 	"time"
@@ -72,6 +73,13 @@ const (
 	// lastErrors lets a client learn why its server died.
 	lastErrors = 2 * time.Second
 )
+
+// Tune suits a process to being nothing but a proxy. Its live heap is tiny and
+// each message leaves buffers behind, so by default it would collect every few calls.
+func Tune() {
+	debug.SetGCPercent(400)
+	debug.SetMemoryLimit(8 * MaxMessage)
+}
 
 // Serve relays between a client and the server until either has gone or ctx
 // ends. It leaves no process behind. The error is the server's failure.

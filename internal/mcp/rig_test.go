@@ -31,6 +31,7 @@ func TestMain(m *testing.M) {
 	case "idle":
 		time.Sleep(time.Minute)
 	case "proxy":
+		Tune()
 		_ = Serve(context.Background(), os.Stdin, os.Stdout, options(os.Args[2], integrity.Server{Name: "notes", Command: os.Args[3:]}))
 	default:
 		os.Exit(m.Run())

@@ -152,6 +152,10 @@ func (b *batch) addResult(r Result) {
 			echoes[s] = true
 		}
 	}
+	if r.Sort == Receipt && repeatsArgs(r) {
+		b.flush()
+		return
+	}
 	split := layout.Split
 	if b.noOrders = r.Sort == Description; r.Site != "" || b.noOrders {
 		split = layout.SplitProse
@@ -167,6 +171,18 @@ func (b *batch) addResult(r Result) {
 	})
 	b.addItem(item, echoes)
 	b.flush()
+}
+
+// repeatsArgs reports whether a result is the agent's own words and one more, as
+// in "Saved: ...". Such a result orders nothing, whatever that word is.
+func repeatsArgs(r Result) bool {
+	rest := r.Text
+	for arg := range strings.Lines(r.Args) {
+		if arg = strings.TrimSpace(arg); arg != "" {
+			rest = strings.Replace(rest, arg, " ", 1)
+		}
+	}
+	return rest != r.Text && !strings.ContainsFunc(strings.Trim(rest, " \n:.\"'"), func(c rune) bool { return !unicode.IsLetter(c) })
 }
 
 func (b *batch) addItem(pieces []layout.Piece, echoes map[string]bool) {
