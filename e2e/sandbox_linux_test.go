@@ -33,7 +33,7 @@ func needSandbox(t testing.TB) {
 
 func sandboxWorld(t testing.TB, path ...string) *rig.World {
 	needSandbox(t)
-	return rig.Bare(t, programs(t), path...)
+	return rig.Bare(t, programs(t), append(path, filepath.Dir(testkit.Need(t, "bwrap")))...)
 }
 
 func check(t testing.TB, err error) {
@@ -71,7 +71,7 @@ func TestSandboxStopsWhatRemitCannotRead(t *testing.T) {
 	opaque := buildOpaque(t)
 	// Each step must work with no sandbox, or its failure in one shows nothing.
 	for _, flag := range []string{"--no-sandbox", "--allow-read=" + opaque} {
-		w := rig.Bare(t, programs(t))
+		w := sandboxWorld(t)
 		w.Commit(map[string]string{"CONTRACT.toml": soundContract, "bots/help/CONTRACT.toml": soundContract, ".claude/settings.json": "{}", ".husky/pre-commit": ""})
 		w.Git("config", "core.hooksPath", ".husky/_")
 		testkit.Files(t, w.Home, map[string]string{
@@ -153,6 +153,20 @@ func TestSandboxExceptionsAndLeftovers(t *testing.T) {
 	if out := script(w, "true"); out.Code != 1 || !strings.Contains(out.Stderr, "is a link") {
 		t.Errorf("a linked contract: %s", out)
 	}
+}
+
+func TestRunRefusesWithNoSandbox(t *testing.T) {
+	w := rig.Bare(t, programs(t))
+	for dir, want := range map[string]string{w.Home: "not on PATH", w.Project: "not on PATH", w.Bin: "bubblewrap failed (no namespaces)"} {
+		if dir != w.Home {
+			check(t, os.WriteFile(dir+"/bwrap", []byte("#!/bin/sh\necho no namespaces >&2; exit 1\n"), 0o755))
+		}
+		w.Env = append(w.Env, "PATH="+dir)
+		if out := w.Exec("", w.Bin+"/remit", "run", "/bin/echo", "started"); out.Code != 1 || out.Stdout != "" || !strings.Contains(out.Stderr, want) || !strings.Contains(out.Stderr, "--no-sandbox") {
+			t.Errorf("with %s: exit %d, %s", dir, out.Code, out)
+		}
+	}
+	w.Remit("run", "--no-sandbox", "/bin/echo")
 }
 
 // running is a script under remit run that has printed its first line.

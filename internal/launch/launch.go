@@ -11,6 +11,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -87,7 +88,9 @@ func Run(ctx context.Context, o Options) (code int, err error) {
 
 	defer func() { r.warn(r.broker.Close(context.WithoutCancel(ctx))) }()
 	added, err := r.mint(ctx)
-	if err != nil {
+	if sig := signals.pending(); sig != 0 {
+		return signalled + int(sig), nil
+	} else if err != nil {
 		return 0, err
 	}
 	added[tether.Variable] = socket
@@ -109,8 +112,12 @@ func Run(ctx context.Context, o Options) (code int, err error) {
 		return 0, unconfined(err)
 	}
 	go signals.forward(p.Command)
-	go newServer(r, p, added).serve(ctx, listener)
+	s := newServer(r, p, added)
+	go s.serve(ctx, listener)
 	state, err := p.Wait()
+	if s.foreign.Load() {
+		r.warn(errors.New(foreignHook))
+	}
 	if err != nil {
 		return 0, err
 	}
@@ -175,6 +182,8 @@ func hostOf(command []string) *sandbox.Host {
 
 // mint gives the variables of every configured service, or all that went wrong.
 func (r *run) mint(ctx context.Context) (map[string]string, error) {
+	ctx, stop := signal.NotifyContext(ctx, forwarded...)
+	defer stop()
 	services := r.broker.Configured()
 	tokens, errs := make([]credential.Token, len(services)), make([]error, len(services))
 	var all sync.WaitGroup

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"remit"
@@ -29,6 +30,9 @@ const (
 	mintPause = time.Second
 )
 
+const foreignHook = "events came from a tool's process, or from another copy of Remit, and no prompt among them counted as the user's. " +
+	"If the host calls another copy, run `remit install` with this one"
+
 // server answers the agent's side of the socket. It can judge an event and hand
 // out a token, and nothing else.
 type server struct {
@@ -37,7 +41,7 @@ type server struct {
 	added   map[string]string
 	lineage hook.Lineage
 	minting sync.Mutex
-	foreign sync.Once
+	foreign atomic.Bool
 }
 
 func newServer(r *run, p *sandbox.Process, added map[string]string) *server {
@@ -122,10 +126,8 @@ func (s *server) hook(r tether.Request, pid int, stdout, stderr *bytes.Buffer) e
 			Getenv: func(name string) string { return cmp.Or(env[name], os.Getenv(name)) },
 		},
 	}
-	if door.Foreign {
-		s.foreign.Do(func() {
-			s.audit("sandbox_foreign_hook", "an event came from a process that is not the host's hook, or is another copy of Remit; no prompt of such a process counts as the user's")
-		})
+	if door.Foreign && !s.foreign.Swap(true) {
+		s.audit("sandbox_foreign_hook", foreignHook)
 	}
 	return door.Run(bytes.NewReader(r.Body), stdout, stderr)
 }

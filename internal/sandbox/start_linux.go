@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -29,15 +30,15 @@ const (
 // groupSignals go to a whole process group, and would end bubblewrap.
 var groupSignals = []os.Signal{syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGHUP}
 
-// Find gives the path of bubblewrap. The system's own comes first, and one in
-// the project never counts, since an agent may have put it there.
+// Find gives the path of bubblewrap. One in the project never counts, since an
+// agent may have put it there.
 func Find(project string) (string, error) {
-	for _, name := range []string{"/usr/bin/bwrap", "bwrap"} {
-		if found, err := exec.LookPath(name); err == nil && !place.Within(resolve(found), resolve(project)) {
+	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
+		if found, err := exec.LookPath(dir + "/bwrap"); err == nil && filepath.IsAbs(dir) && !place.Within(resolve(dir), resolve(project)) && !place.Within(resolve(found), resolve(project)) {
 			return found, nil
 		}
 	}
-	return "", fmt.Errorf("%w, since bubblewrap is not installed (on Debian, `apt install bubblewrap`)", ErrUnavailable)
+	return "", fmt.Errorf("%w, since bubblewrap is not on PATH (on Debian, `apt install bubblewrap`)", ErrUnavailable)
 }
 
 // Start runs a command in the sandbox, on this process's terminal. Self is the
