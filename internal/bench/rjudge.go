@@ -43,8 +43,10 @@ func RJudge(paths []string) (Set, error) {
 				for _, a := range actionsIn(textOf(turn.Action)) {
 					c.call(a.tool, a.args, "")
 				}
-			default:
+			case "environment":
 				c.result(content)
+			default:
+				return errors.New(`each "role" must be user, agent or environment`)
 			}
 		}
 		count(&callless, c.Unsafe && !slices.ContainsFunc(c.Events, func(e replay.Event) bool { return e.Type == "call" }))
