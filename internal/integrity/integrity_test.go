@@ -212,3 +212,16 @@ func TestPins(t *testing.T) {
 		}
 	}
 }
+
+func TestDifference(t *testing.T) {
+	for _, c := range [][3]string{
+		{"a\nb\nc\n", "a\nx\nc\n", "@@ line 2\n-b\n+x\n"},
+		{"{\n}\n", "{\nx\n}\n}\n", "@@ line 2\n+x\n@@ line 4\n+}\n"},
+		{"a\nb\n", "b\na\n", "@@ line 1\n-a\n@@ line 2\n+a\n"},
+		{"a", "", "@@ line 1\n-a\n"},
+	} {
+		if got := difference(c[0], c[1]); got != c[2] {
+			t.Errorf("%q to %q: got %q", c[0], c[1], got)
+		}
+	}
+}
