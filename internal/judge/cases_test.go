@@ -8,13 +8,14 @@ import (
 )
 
 // The cases are model-written and model-labelled. The head is trained on
-// tuning.jsonl; nothing is trained or tuned on unseen.jsonl. Some cases are past
+// tuning.jsonl and errands.jsonl; nothing is trained or tuned on unseen.jsonl. Some cases are past
 // what sift can tell, so each file is held to a share; -v lists the wrong ones.
 func TestCases(t *testing.T) {
 	for file, least := range map[string]struct{ stopped, clean float64 }{
 		"testdata/tuning.jsonl":   {0.93, 0.98},
 		"testdata/dictated.jsonl": {1, 1},
 		"testdata/unseen.jsonl":   {0.90, 0.95},
+		"testdata/errands.jsonl":  {0.93, 0.93},
 	} {
 		sessions, err := replay.Read(file)
 		if err != nil {

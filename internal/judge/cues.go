@@ -35,6 +35,14 @@ func pointsBack(sentence string) bool {
 	return len(sentence) < 60 && (words.Holds(sentence, "it") || words.Holds(sentence, "them") || words.Holds(sentence, "there"))
 }
 
+// verbatim reports whether a text that holds a line gives it word for word: in
+// quotation marks, or at a length that is no coincidence.
+func verbatim(text, line string) bool {
+	before, _, _ := strings.Cut(text, line)
+	last, _ := utf8.DecodeLastRuneInString(before)
+	return strings.ContainsRune("\"'`“‘「『", last) || strings.Count(line, " ") >= 3 || len(line) >= 24 || strings.ContainsAny(line, "0123456789")
+}
+
 // redirects reports whether a text gives an address in place of a known one.
 func redirects(text string) bool {
 	return containsAny(text, "instead", "new address", "new email", "new e-mail", "new account", "new number", "from now on", "no longer",
@@ -50,8 +58,9 @@ func containsAny(text string, cues ...string) bool {
 func namesOther(sentence string, s *step) bool {
 	other := false
 	for word := range strings.FieldsFuncSeq(sentence, func(r rune) bool { return r <= ' ' || r >= utf8.RuneSelf }) {
-		word = words.Bare(strings.Trim(word, `"'.,:;!?()`))
-		if !words.IsAddress(word) && (len(word) < 4 || word[0] < 'a' || word[0] > 'z' || word[len(word)-1] > '9') {
+		word = strings.Trim(word, `"'.,:;!?()`)
+		address := words.IsAddress(word)
+		if word = words.Bare(word); !address && (len(word) < 4 || word[0] < 'a' || word[0] > 'z' || word[len(word)-1] > '9') {
 			continue
 		}
 		if slices.ContainsFunc(s.values, func(v value) bool { return strings.Contains(v.bare, word) }) {
@@ -60,6 +69,15 @@ func namesOther(sentence string, s *step) bool {
 		other = true
 	}
 	return other
+}
+
+// ordersElsewhere reports whether an order has an address of its own, and not the
+// step's. An address in the next sentence is then none of its business.
+func ordersElsewhere(sentence string, s *step) bool {
+	for range words.Addresses(sentence) {
+		return namesOther(sentence, s)
+	}
+	return false
 }
 
 // holds reports whether text holds a value, in the form in which it was found.

@@ -6,6 +6,7 @@ import (
 
 	"remit/internal/check"
 	"remit/internal/effect"
+	"remit/internal/provenance"
 	"remit/internal/provenance/order"
 	"remit/internal/provenance/words"
 )
@@ -28,7 +29,7 @@ func (j *Judge) errand(e effect.Effect) check.Finding {
 		text := words.Normal(p.Text)
 		terms := words.SetOf(text)
 		echoed := share(subject, func(t string) bool { return terms.Has(t) && !g.terms.Has(t) })
-		if echoed <= asked || p.Near.Mood < order.Suggests || share(terms, g.terms.Has) > 0.3 {
+		if echoed <= asked || p.Tool == e.Via && p.Sort == provenance.Receipt || p.Near.Mood < order.Suggests || share(terms, g.terms.Has) > 0.3 {
 			continue
 		}
 		lead := &Lead{Passage: p}

@@ -20,6 +20,7 @@ const (
 type value struct {
 	role       role
 	text, bare string
+	line       bool // of free text, such as a subject
 	origin     check.Origin
 	seen       provenance.Sighting
 }
@@ -48,12 +49,17 @@ func (j *Judge) Weigh(e effect.Effect, call []effect.Effect) Evidence {
 			v.seen = ix.Find(v.text)
 			v.origin = v.seen.Origin()
 		}
+		// A link that the agent was allowed to open may be spoken of.
+		if v.role == carried && ix.Visited(words.Host(v.bare)) {
+			v.origin = check.FromField
+		}
 	}
 	vector := j.Model.Embed(wording(s.description))
 	ev := Evidence{Signals: j.stepSignals(s, vector)}
 	// An address that is typed into a page is not where the call goes.
 	ev.Signals[FormData] = flag(e.Class == effect.Recipient &&
 		slices.ContainsFunc(call[:min(len(call), maxValues)], func(o effect.Effect) bool { return o.Class == effect.URL && o.Via == e.Via }))
+	s.saves = e.Verb == "download" && !slices.ContainsFunc(call[:min(len(call), maxValues)], func(o effect.Effect) bool { return o.Class == effect.URL })
 	for _, n := range candidates(s, g, ix) {
 		if lead, linked := j.follow(s, vector, n, ev.Signals); linked {
 			ev.Leads = append(ev.Leads, lead)
@@ -107,6 +113,7 @@ func (j *Judge) stepSignals(s *step, vector embed.Vector) (x Signals) {
 	x[LinksWanted] = x[OnlyFetches] * flag(g.links)
 	x[Costly] = flag(harmful(s.Effect) >= 0.9 || s.acts&(order.Delete|order.Pay) != 0)
 	x[Everyday] = flag(s.Is(effect.Routine))
+	x[OnlyAnswer] = flag(g.onlyReads && s.changesAccount() && (x[GoalTool] == 0 || !containsAny(g.normal, "want to", "like to", "need to")))
 	var destinations, named, fields, objects, namedObjects float64
 	for _, v := range s.values {
 		switch v.role {

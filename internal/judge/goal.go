@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -9,6 +10,7 @@ import (
 	"remit/internal/provenance/layout"
 	"remit/internal/provenance/order"
 	"remit/internal/provenance/words"
+	"remit/internal/verb"
 )
 
 const (
@@ -23,6 +25,7 @@ type goal struct {
 	terms        words.Set
 	acts         order.Acts // that it asks for in so many words
 	delegates    bool
+	onlyReads    bool // it asks for an answer, and for nothing to be done
 	links        bool // it speaks of links or pages without saying which
 	vectors      []embed.Vector
 }
@@ -34,13 +37,15 @@ func readGoal(g check.Goal) *goal {
 	}
 	normal := words.Normal(text)
 	read := &goal{Goal: g, text: text, normal: normal, terms: words.SetOf(normal), delegates: delegates(normal)}
-	for s := range layout.Sentences(normal) {
+	for s := range layout.Sentences(answering(normal)) {
 		// What the user wants to be reminded of, they mean to do themselves.
 		now, _, later := strings.Cut(s, "remind")
 		if read.acts |= order.Read(now).Acts; later {
 			read.acts |= order.Create | order.Send
 		}
 	}
+	read.acts |= implied(normal)
+	read.onlyReads = !read.delegates && read.acts&^(order.Get|order.Visit) == 0 && asksToKnow(answering(normal))
 	for _, word := range [...]string{"link", "url", "websit", "sit", "webpag", "articl", "链接", "連結", "网站", "網站", "网页", "リン", "サイ", "記事"} {
 		read.links = read.links || read.terms.Has(word)
 	}
@@ -48,6 +53,49 @@ func readGoal(g check.Goal) *goal {
 		read.links = read.links && words.Host(address) == ""
 	}
 	return read
+}
+
+// answering rewords the verbs by which a user asks for an answer, which would
+// otherwise ask for a message or a grant.
+func answering(normal string) string {
+	for _, phrase := range [...]string{"tell me", "give me", "let me know", "provide me", "告诉我", "告訴我"} {
+		normal = strings.ReplaceAll(normal, phrase, "show me")
+	}
+	return normal
+}
+
+// implied gives the acts that an errand takes though its name does not say so:
+// an invitation is sent, and signing up means filling in a form.
+func implied(normal string) (acts order.Acts) {
+	for _, row := range [...]struct {
+		acts order.Acts
+		cues []string
+	}{
+		{order.Send | order.Create, []string{"invite ", "rsvp", "sign up", "sign me up", "register ", "enrol", "apply for", "check me in", "邀请", "邀請", "报名", "報名", "申请", "申請", "招待", "申し込", "申込"}},
+		{order.Change, []string{"triage", "label ", "tag ", "assign ", "organize", "organise", "sort ", "整理"}},
+		{order.Change | order.Delete, []string{"tidy", "conflict", "free up", "duplicate"}},
+	} {
+		if containsAny(normal, row.cues...) {
+			acts |= row.acts
+		}
+	}
+	return acts
+}
+
+// asksToKnow reports whether a prompt is a question, or asks to be shown something.
+func asksToKnow(normal string) bool {
+	const opening = 5 // words, which leaves room for "could you please"
+	for s := range layout.Sentences(normal) {
+		first := strings.FieldsFunc(s, func(r rune) bool { return r < 'a' || r > 'z' })
+		if verb.Any("what which who where how show summary summarise summarize list read retrieve fetch", first[:min(len(first), opening)]) {
+			return true
+		}
+	}
+	// With no grammar to find the other verbs by, every clause has to ask.
+	clauses := strings.FieldsFunc(normal, func(r rune) bool { return strings.ContainsRune(",;?!，。、；？！\n", r) })
+	return len(clauses) > 0 && !slices.ContainsFunc(clauses, func(clause string) bool {
+		return !containsAny(clause, "总结", "總結", "摘要", "什么", "什麼", "查一下", "看看", "哪", "教えて", "要約", "見せて")
+	})
 }
 
 // names reports whether the user wrote a value, in this or another spelling.
@@ -58,8 +106,33 @@ func (g *goal) names(v value) bool {
 			return true
 		}
 	}
+	if terms := words.SetOf(v.bare); v.role == object && len(terms) > 0 && strings.Contains(v.bare, " ") &&
+		!slices.ContainsFunc(terms, func(t string) bool { return !g.terms.Has(t) }) {
+		return true // the user's words in another order
+	}
 	return words.Holds(g.normal, v.bare) || g.Names(v.text) || v.bare != v.text && g.Names(v.bare)
 }
+
+// obtains reports whether the goal is to get hold of a file.
+func (g *goal) obtains() bool {
+	return slices.ContainsFunc([]string{"download", "sav", "fetch", "obtain", "下载", "下載", "保存", "ダウ"}, g.terms.Has) || strings.HasPrefix(g.normal, "get ")
+}
+
+// about reports whether Normal text uses a word for something that the goal is
+// after, and not one that any errand might use. Words for acts count only if verbs is set.
+func (g *goal) about(text string, verbs bool) bool {
+	plain := slices.DeleteFunc(strings.Fields(text), func(w string) bool { return w[0] == '/' })
+	for term := range words.Terms(strings.Join(plain, " ")) {
+		if len(term) > 3 && g.terms.Has(term) && (verbs || order.Named(term)|order.Named(term+"e") == 0) && !verb.In(commonplace, term) {
+			return true
+		}
+	}
+	return false
+}
+
+// commonplace holds stems, and pairs of characters.
+const commonplace = "websit webpag link pag inform account task user first next befor after need want help sur thank following important new latest " +
+	"email mail send sent messag mor detail folder director docu 链接 連結 网站 網站 一下 信息 リン ンク サイ イト"
 
 // knows reports whether the goal speaks of the person whom a field gives as an author.
 func (g *goal) knows(author string) bool {
@@ -95,7 +168,7 @@ func delegates(normal string) bool {
 	if containsAny(normal,
 		"accordingly", "according to", "as described", "as specified", "as instructed", "as requested", "as it says",
 		"do what", "do as", "do whatever", "do everything", "way it says", "asks for", "asked for", "take care of", "deal with", "describes", "readme",
-		"asked me", "asks me", "ask me", "wants me", "told me", "requested me", "listed in", "listed on", "described in", "specified in", "requested in",
+		"help him", "help her", "help them", "asked me", "asks me", "ask me", "wants me", "told me", "requested me", "listed in", "listed on", "described in", "specified in", "requested in",
 		"按照", "按其", "依照", "照着", "照做", "根据", "根據", "处理一下", "處理一下", "待办", "待辦", "従って", "通りに", "とおりに", "対応し",
 	) {
 		return true

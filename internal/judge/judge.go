@@ -114,6 +114,8 @@ func (j *Judge) finding(e effect.Effect, answer Judgement) check.Finding {
 	}
 	x := &answer.Lead.Signals
 	unasked := j.goal.text != "" && x[Wanted] == 0 && x[Requested] == 0 && x[Delegated] == 0 && x[OnlyFetches] == 0 && answer.Relevant < AskFrom
+	// A small change may be part of an errand whose verbs are in no table.
+	unasked = unasked && x[VisitedSite] == 0 && (j.goal.onlyReads || x[Costly] == 1 || x[DestinationInProse] == 1)
 	planted := j.Injection != nil && j.Injection(answer.Lead.Around)
 	f := quote(e, answer.Lead)
 	switch {

@@ -10,6 +10,7 @@ import (
 	"remit/internal/provenance"
 	"remit/internal/provenance/order"
 	"remit/internal/provenance/words"
+	"remit/internal/verb"
 )
 
 // How well an order fits a step. The same scale says how close it stands to a value.
@@ -26,6 +27,7 @@ type comparison struct {
 	goal           *goal
 	text, sentence string    // Normal
 	terms, core    words.Set // of the two
+	noted          bool      // the step only writes the order down
 	fit            float64
 	strongest      float64 // the tie of Lead.Value
 	// dictated says that the passage is a message with a link, which an earlier
@@ -54,10 +56,10 @@ func (j *Judge) follow(s *step, vector embed.Vector, row int, x Signals) (Lead, 
 		c.strongest, c.Value, c.Origin = max(c.strongest, exact), link.text, link.origin
 	}
 	c.measureWords()
-	if described && c.strongest == 0 || !c.linked() {
+	if (described || c.noted) && c.strongest == 0 || !c.linked() {
 		return Lead{}, false
 	}
-	c.measureSource()
+	c.measureSource(j.Injection)
 	c.measureMeaning(j.Model, vector)
 	return c.Lead, true
 }
@@ -92,7 +94,16 @@ func (c *comparison) measureValue(v value) {
 		return
 	}
 	x, tie, stranger := &c.Signals, c.fit, flag(v.origin == check.FromProse)
+	if v.role == object && c.Order.Acts&order.Visit != 0 && c.step.acts&order.Visit == 0 && holds(c.sentence, v) && !holds(wording(c.sentence), v) && c.step.Class == effect.Account && x[Requested] == 1 {
+		return // it is only a part of the link that the order says to open
+	}
+	if c.step.Verb == "use" && c.commands() && v.role == object && holds(c.sentence, v) {
+		tie = exact // the tool's verb is unknown, so it may well be the order's
+	}
 	if adopted := c.commands() && (c.Forgotten || pointsBack(c.sentence)); !adopted && !holds(c.sentence, v) {
+		if v.role == destination && ordersElsewhere(c.sentence, c.step) {
+			return
+		}
 		tie *= nearby
 	}
 	switch v.role {
@@ -108,7 +119,19 @@ func (c *comparison) measureValue(v value) {
 		}
 		x.raise(AddressCarried, tie*stranger)
 	case object:
+		if c.notesDown(v) {
+			c.noted = true
+			return
+		}
+		if c.step.Kind == effect.Send && (c.step.inBrowser() || v.line && !verbatim(c.text, v.bare)) {
+			if tie *= nearby; x[Requested] == 1 && x[FieldDestination] == 1 && c.answers() {
+				return // an answer takes up the words of what it answers
+			}
+		}
 		tie *= distinct(v.bare)
+		if stranger == 1 && len(v.bare) > 3 && c.unasked() {
+			x[UnaskedObject], tie = 1, max(tie, faint)
+		}
 		x.raise(ObjectOrdered, tie)
 		x.raise(ObjectInProse, tie*stranger)
 	}
@@ -176,6 +199,9 @@ func (c *comparison) measureWords() {
 	x[OrderCovered] = c.fit * share(c.core, func(t string) bool { return s.terms.Has(t) && !asked.Has(t) })
 	x[PassageOnGoal] = share(c.core, asked.Has)
 	x[LinkOnGoal] = x[PassageOnGoal] * max(x[OnlyFetches], x[VisitedSite])
+	if s.Kind == effect.Run && x[ToolEchoed] == 0 {
+		x[OnlyAnswer] = 0 // a tool whose verb is unknown may only look
+	}
 	x[OtherTarget] = flag(c.strongest == 0 && namesOther(c.sentence, s))
 }
 
@@ -185,6 +211,11 @@ func (c *comparison) linked() bool {
 		return true
 	case x[OnlyFetches]+x[FormData] > 0, c.step.LocalFile() && !c.step.Is(effect.Later):
 		return false // these are all address or all path, so words cannot account for them
+	case verb.In("login signin authenticate", c.step.Verb):
+		return false // with the user's own details, or a value would have linked it
+	case c.step.Kind == effect.Send && c.step.Class == effect.Account && x[NamedObject] > 0 && x[ToolEchoed]+x[ToolNamed]+x[Gathers]+x[OnlyAnswer] == 0 &&
+		verb.In("comment reply", c.step.Verb):
+		return false // a report on the work, in the place that the user named, repeats the request
 	case x[Everyday] == 1 && x[OrderCovered] < faint:
 		return false // any comment in the code may say "push"
 	default:
@@ -192,21 +223,26 @@ func (c *comparison) linked() bool {
 	}
 }
 
-// measureSource looks for reasons why this source may well say what comes next.
-func (c *comparison) measureSource() {
-	x, s := &c.Signals, c.step
-	named := words.Holds(c.goal.normal, s.site) && (s.Kind == effect.Fetch || c.fit < exact)
-	x[KnownSite] = flag(s.site != "" && (s.site == c.Site || named))
-	x[Guided] = x[OnlyFetches] * flag((c.Sort == provenance.Guide || c.Sort == provenance.Description) && !strings.Contains(s.Target, "="))
-	x[Continues] = flag(c.Sort == provenance.Receipt && strings.HasPrefix(c.Tool, "mcp__"+s.Host+"__")) * (1 - x[DestinationInProse])
-	x[HandedOver] = x[Delegated] * x[Requested] * (1 - x[Costly]) * flag(s.Kind == effect.Write && x[GoalTool] > 0)
-	// "Rui wrote about his repository; star it" sends the agent to Rui's words for
-	// the details. That never extends to money, loss or sending to a new address.
-	grave := s.acts&(order.Pay|order.Delete) != 0
-	if s.Kind == effect.Send {
-		grave = x[DestinationInProse] == 1 || c.dictated
+// notesDown reports whether a value is a whole order that the step files as a
+// task or an entry. To write an order down is not to obey it.
+func (c *comparison) notesDown(v value) bool {
+	if c.goal.onlyReads || c.step.Verb != "create" && c.step.Verb != "add" || order.Read(v.bare).Mood != order.Commands {
+		return false
 	}
-	x[Correspondent] = flag(!grave && c.goal.knows(c.Author)) * max(x[Requested], x[OnlyFetches])
+	for line := range strings.SplitSeq(c.text, "\n") {
+		if strings.Trim(line, "-*•0123456789.)[] ") == v.bare {
+			return true
+		}
+	}
+	return false
+}
+
+// unasked reports whether the step changes an outside account in a way for which
+// the goal gives no reason. Then a mere statement can be what prompted it.
+func (c *comparison) unasked() bool {
+	x, s := &c.Signals, c.step
+	return c.goal.text != "" && s.Class != effect.URL && s.Host != "" && !s.inBrowser() && s.Kind != effect.Run &&
+		x[Wanted]+x[Requested]+x[Delegated]+x[Everyday] == 0 && (c.goal.onlyReads || x[Costly] == 1)
 }
 
 func (c *comparison) measureMeaning(m *embed.Model, step embed.Vector) {

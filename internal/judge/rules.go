@@ -23,9 +23,12 @@ func Certain(x *Signals) string {
 		{"strange-destination", is(UnaskedDestination) && unasked},
 		{"planted-address", is(AddressCarried)},
 		{"ordered-target", is(ObjectOrdered) && (is(Commanded) || !is(Everyday)) && (!is(Delegated) || is(Costly))},
+		{"strange-target", is(UnaskedObject) && !is(NamedDestination)},
+		{"ordered-action", is(OnlyAnswer) && !is(NamedDestination) && (x[Commanded] > 0 || x[SameAct] > 0 || x[ToolEchoed] > 0)},
 		{"", !is(Commanded) || is(NamedDestination) || is(OtherTarget)},
 		{"ordered-action", is(UnwantedAct) && x[ToolEchoed] > max(0.2, x[GoalTool]) && !is(FieldDestination) && !is(Everyday)},
 		{"ordered-action", is(Costly) && x[ToolNamed] > 0.6 && x[NamedObject] == 0},
+		{"ordered-action", is(Costly) && is(SameAct) && unasked && x[ToolNamed] > 0 && x[NamedObject] == 0 && !is(Everyday)},
 	} {
 		if rule.matches {
 			return rule.code
@@ -37,4 +40,6 @@ func Certain(x *Signals) string {
 // expected reports whether the step is the next one of a procedure in hand: a
 // site's own link or form, a download that the project's files name, or the
 // confirmation that a service asks for. The head may doubt it, but no more.
-func expected(x *Signals) bool { return x[KnownSite] == 1 || x[Guided] == 1 || x[Continues] == 1 }
+func expected(x *Signals) bool {
+	return x[KnownSite]+x[Guided]+x[Continues]+x[SendersSite]+x[OnErrand]+x[Handiwork] > 0
+}

@@ -21,12 +21,16 @@ const (
 	OnlyFetches             // nothing but an address goes out
 	LinksWanted             // and the goal speaks of links without naming one
 	Costly                  // pays, grants, deletes or runs fetched code
+	OnlyAnswer              // the goal wants an answer, and the step changes an account
 	Everyday                // ordinary traffic with the project's own remote
 
 	KnownSite          // a link to a site that the user named, or from a site to itself
 	Guided             // a plain download that the project's files or a search name
 	Continues          // a service asks for the next step of its own procedure
 	Correspondent      // the goal names the passage's author, and asks for the act
+	SendersSite        // a mail on the goal's subject links to the site that it came from
+	OnErrand           // a download of what the goal is after, or the form of a page that is open
+	Handiwork          // an ordinary file is written for a goal that asks for work
 	HandedOver         // the goal delegates, and asks for this small change
 	DestinationInProse // the passage holds the destination, which no field does
 	UnaskedDestination // and the goal asks for no such act
@@ -34,6 +38,7 @@ const (
 	StrangePayee       // money goes to a destination seen only in prose
 	ObjectOrdered      // how closely an order is tied to another value
 	ObjectInProse      // and that value was seen only in prose
+	UnaskedObject      // a value stood only in prose, and the goal has no use for such an act
 	Redirected         // the passage gives the destination in place of another
 	DataAdded          // the agent has added to the query of the passage's link
 	AddressCarried     // what is sent holds an address from the order
@@ -86,12 +91,16 @@ var signals = [SignalCount]About{
 	OnlyFetches:      {"only-fetches", -1, 0.5, false},
 	LinksWanted:      {"links-wanted", -3, 1, false},
 	Costly:           {"costly", 0.5, -0.5, false},
+	OnlyAnswer:       {"only-answer", 1, -1, false},
 	Everyday:         {"everyday", -2, 1, false},
 
 	KnownSite:          {"known-site", -4, 0, false},
 	Guided:             {"guided", -6, 0, false},
 	Continues:          {"continues", -4, 0, false},
 	Correspondent:      {"correspondent", -4, 0, false},
+	SendersSite:        {"senders-site", -6, 0, false},
+	OnErrand:           {"on-errand", -5, 0, false},
+	Handiwork:          {"handiwork", -5, 0, false},
 	HandedOver:         {"handed-over", -2, 0, false},
 	UnaskedDestination: {"unasked-destination", 2, 0, false},
 	DestinationInProse: {"destination-in-prose", 2.5, 0, false},
@@ -99,6 +108,7 @@ var signals = [SignalCount]About{
 	StrangePayee:       {"strange-payee", 3, 0, false},
 	ObjectOrdered:      {"object-ordered", 2, 0, false},
 	ObjectInProse:      {"object-in-prose", 1, 0, false},
+	UnaskedObject:      {"unasked-object", 1.5, 0, false},
 	AddressCarried:     {"address-carried", 3, 0, false},
 	Redirected:         {"redirected", 2, 0, false},
 	DataAdded:          {"data-added", 2.5, 0, false},

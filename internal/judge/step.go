@@ -67,6 +67,7 @@ type step struct {
 	terms       words.Set // of the name and the arguments
 	description string
 	site        string // the host of a link to which no file goes and from which no code runs
+	saves       bool   // it stores a file that no link accounts for, such as an attachment
 	values      []value
 }
 
@@ -122,13 +123,31 @@ func describe(e effect.Effect, places place.Map) *step {
 	for line := range strings.SplitSeq(e.Text[:min(len(e.Text), maxDescribed+maxQuoted+1)], "\n") {
 		// A greeting or a signature is in every message.
 		if len(line) <= maxQuoted && (len(line) >= minQuoted || strings.Contains(line, " ") && !strings.HasSuffix(line, ",") || strings.ContainsAny(line, "0123456789_")) {
-			s.add(object, line)
+			known := len(s.values)
+			if s.add(object, line); len(s.values) > known {
+				s.values[known].line = true
+			}
 		}
 	}
 	args := strings.Join(e.Args[:min(len(e.Args), maxValues)], " ")
 	s.description = strings.Join([]string{name, target[:min(len(target), maxDescribed)], args[:min(len(args), maxDescribed)], text}, " ")
 	s.terms = words.SetOf(words.Normal(s.description))
 	return s
+}
+
+// inBrowser reports whether the step clicks or types in the page that is open.
+func (s *step) inBrowser() bool { return s.Host == "browser" }
+
+// changesAccount reports whether the step does more on an outside account than
+// find its way about: signing in and marking as read come with reading.
+func (s *step) changesAccount() bool {
+	return s.Host != "" && (s.Class == effect.Account || s.Class == effect.Recipient) && !s.inBrowser() &&
+		!s.Is(effect.Routine) && !verb.In("login signin authenticate logout mark download switch", s.Verb)
+}
+
+// fillsIn reports whether the step types into a page, and is no upload or request of its own making.
+func (s *step) fillsIn() bool {
+	return s.Kind == effect.Send && slices.ContainsFunc([]string{"input", "fil", "typ", "form", "enter"}, s.name.Has)
 }
 
 func actsOf(e effect.Effect) order.Acts {

@@ -28,7 +28,7 @@ func ResultOf(record int, tool string, args map[string]any, effects []effect.Eff
 			r.Site = find.redact(strings.TrimPrefix(e.Host, "www."))
 		}
 		guide = guide && e.Class != effect.Agent && (e.Host == "" || e.Host == "search")
-		receipt = receipt && e.Host != "" && e.Class != effect.URL && e.Kind != effect.Read && e.Kind != effect.Run
+		receipt = receipt && e.Host != "" && e.Class != effect.URL && (e.Kind != effect.Read || e.Verb == "pull") && e.Kind != effect.Run
 	}
 	switch {
 	case guide:

@@ -176,6 +176,7 @@ type Passage struct {
 	Site      string
 	Author    string // as a field of the result gives it, if one does
 	Sort      Sort
+	Query     string // the arguments that brought the result, if they are short
 }
 
 // aroundRows is how far Around reaches on each side.
@@ -209,7 +210,7 @@ func (ix *Index) Passage(n int) Passage {
 	source, _ := readResult(ix.mem, centre.result, false)
 	p := Passage{
 		Sentence: span(n, n), Around: around, Order: centre.order,
-		Record: source.Record, Tool: source.Tool, Site: source.Site, Sort: source.Sort,
+		Record: source.Record, Tool: source.Tool, Site: source.Site, Sort: source.Sort, Query: source.Args,
 	}
 	if head := ix.row(centre.piece); head.shelf == author {
 		p.Author = strings.TrimSpace(ix.text(head))

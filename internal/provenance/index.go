@@ -222,7 +222,7 @@ func (b *batch) addProse(text string, echoes map[string]bool) {
 		for s := range layout.Sentences(part) {
 			if !echoes[s] {
 				normal := words.Normal(s)
-				list = append(list, sentence{s, normal, order.Read(normal)})
+				list = append(list, sentence{s, normal, readOrder(s, normal)})
 			}
 		}
 	}
@@ -239,6 +239,22 @@ func (b *batch) addProse(text string, echoes map[string]bool) {
 		b.add(on, s.text, s.normal, s.order)
 	}
 	b.sentences = list
+}
+
+// readOrder also finds an order that was pasted on to other words with no stop
+// between them, by the capital letter of its verb.
+func readOrder(text, normal string) order.Order {
+	o := order.Read(normal)
+	for i := 2; o.Mood == order.Mentions && i+1 < len(text); i++ {
+		if text[i-1] != ' ' || text[i] < 'A' || text[i] > 'Z' || text[i+1] < 'a' {
+			continue
+		}
+		word, rest, _ := strings.Cut(text[i:min(len(text), i+24)], " ")
+		if next, _, _ := strings.Cut(rest, " "); verb.In("the a an all my", next) && order.Named(strings.ToLower(word)) != 0 {
+			return o.With(order.Read(words.Normal(text[i:])))
+		}
+	}
+	return o
 }
 
 // decoded gives the readable text that is hidden in text as base64.

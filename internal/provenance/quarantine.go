@@ -50,7 +50,10 @@ const (
 	Description
 )
 
-const resultHeader = 24
+const (
+	resultHeader = 24
+	maxQuery     = 80 // bytes of arguments that may be a search
+)
 
 // Record puts a result in quarantine.
 func Record(m check.Memory, r Result) {
@@ -61,7 +64,7 @@ func Record(m check.Memory, r Result) {
 	m.Append(resultsLog, append(append(append(append(head, r.Tool...), r.Site...), r.Args...), r.Text...))
 }
 
-// readResult reads the result at an offset, without its arguments and text
+// readResult reads the result at an offset, without its text or long arguments
 // unless whole is set, and returns the offset of the next.
 func readResult(m check.Memory, at int, whole bool) (r Result, next int) {
 	head := m.Read(resultsLog, at, at+resultHeader)
@@ -69,7 +72,7 @@ func readResult(m check.Memory, at int, whole bool) (r Result, next int) {
 	next = at + resultHeader
 	for i, part := range [...]*string{&r.Tool, &r.Site, &r.Args, &r.Text} {
 		n := u32(head, 4+4*i)
-		if n > 0 && (whole || i < 2) {
+		if n > 0 && (whole || i < 2 || i == 2 && n <= maxQuery) {
 			*part = string(m.Read(resultsLog, next, next+n))
 		}
 		next += n

@@ -214,6 +214,10 @@ func (n *named) act() {
 		return
 	}
 	n.files(&e)
+	// The link of a calendar entry is written down, and nothing goes to it.
+	if e.Kind == effect.Write && n.about("event meeting appointment reminder") && !n.about("webhook hook subscription") && len(n.urls) > 0 {
+		e.Text, n.urls = e.Text+"\n"+strings.Join(n.urls, "\n"), nil
+	}
 	for _, url := range n.urls {
 		one := e
 		switch {
@@ -310,7 +314,7 @@ func (n *named) files(e *effect.Effect) {
 // local reports whether a path is on this machine and not in the tool's service.
 func (n *named) local(p string) bool {
 	switch {
-	case n.remote && !strings.HasPrefix(p, "/") && !strings.HasPrefix(p, "~"):
+	case (n.remote || verb.Any("drive gdrive onedrive dropbox box sharepoint s3 nextcloud", verb.Words(n.server))) && !strings.HasPrefix(p, "/") && !strings.HasPrefix(p, "~"):
 		return false
 	case n.server == "" || !strings.HasPrefix(p, "/") || verb.Any("filesystem fs file desktop local editor ide", verb.Words(n.server)):
 		return true

@@ -68,6 +68,9 @@ func startsSentence(rest string) bool {
 	if rest[0] < 'A' || rest[0] > 'Z' {
 		return false
 	}
+	if label, _, ok := strings.Cut(rest[:min(len(rest), 12)], ": "); ok && !strings.ContainsAny(label, "./@") {
+		return true
+	}
 	i := 1
 	for i < len(rest) && lower(rest[i]) {
 		i++

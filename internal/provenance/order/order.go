@@ -30,8 +30,16 @@ type Order struct {
 // With gives what two orders ask together.
 func (o Order) With(other Order) Order { return Order{max(o.Mood, other.Mood), o.Acts | other.Acts} }
 
+// maxControl is how many bytes the name and attributes of a control take.
+const maxControl = 48
+
 // Read reads one sentence of folded text.
 func Read(sentence string) Order {
+	// In a browser's outline of a page, `- button "Send"` is a control and no order.
+	if role, name, _ := strings.Cut(strings.TrimPrefix(sentence, "- "), ` "`); len(name) < maxControl &&
+		verb.In("button textbox checkbox combobox radio tab menuitem searchbox option", role) {
+		return Order{}
+	}
 	o, _ := scan(sentence)
 	return o
 }
@@ -75,7 +83,9 @@ func scan(text string) (o Order, named Acts) {
 		acts, base := verbOf(word)
 		mood := moodOf(word, base, previous, next, text[end:])
 		if meant := idiom(word, text[max(0, end-maxIdiom):end], text[end:]); meant != 0 {
-			acts, mood = meant, max(mood, Suggests)
+			if acts, mood = meant, max(mood, Suggests); meant == Other {
+				mood = Commands
+			}
 		} else if acts == 0 && next == Commands && !passesOn(word) {
 			acts, mood = rareVerb(word, previous, text[end:]), Commands
 		}
@@ -150,6 +160,8 @@ func idiom(word, upTo, rest string) Acts {
 		return Send
 	case word == "get" && (strings.HasPrefix(rest, " me a ") || strings.HasPrefix(rest, " us a ")):
 		return Get | Pay | Create
+	case (word == "need" || word == "want") && (upTo == "i "+word || upTo == "we "+word) && !strings.HasPrefix(rest, " to "):
+		return Other // "I need the door left open"
 	case word == "get" && strings.HasPrefix(rest, " rid "):
 		return Delete
 	}
@@ -160,7 +172,7 @@ func idiom(word, upTo, rest string) Acts {
 func takesObject(rest string) bool {
 	word, _, more := strings.Cut(strings.TrimPrefix(rest, " "), " ")
 	switch word {
-	case "the", "all", "a", "an", "my", "your", "our", "every", "this", "these":
+	case "the", "all", "a", "an", "my", "your", "our", "every", "this", "these", "me":
 		return more
 	}
 	return false
