@@ -209,5 +209,8 @@ func (e *event) onReply(r Reply) {
 	e.contractReply(r)
 	e.modelReply(r)
 	e.pairReply(r)
+	if e.out.Verdict == Deny {
+		e.session.Withheld++
+	}
 	e.discard = e.out.Verdict == Pass && e.out.Text == "" && len(e.alerts) == 0 && e.fault == nil
 }

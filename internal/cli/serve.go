@@ -12,9 +12,11 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/pkg/browser"
 	"github.com/spf13/cobra"
 
 	"remit/internal/config"
+	"remit/internal/dashboard"
 	"remit/internal/gateway"
 	"remit/internal/journal"
 	"remit/internal/server"
@@ -30,6 +32,8 @@ type serveFlags struct {
 	maxBodyMiB               int
 	gateway                  gateway.Options
 	limits                   server.Limits
+	dashboard                dashboard.Options
+	open                     bool
 	database                 *database
 	webhooks, slackWebhooks  []string
 }
@@ -41,7 +45,7 @@ func serveCommand() *cobra.Command {
 		Long: "Run the HTTP API, the model gateway and the dashboard.\n\n" +
 			"Every route but /healthz and sign-in needs a key from `remit key new`. Policy and contracts are read from\n" +
 			"Remit's home, and again when they change. Logs are JSON lines on stderr.",
-		Example: "  remit serve\n  REMIT_UPSTREAM_KEY=... remit serve --upstream https://api.openai.com\n" +
+		Example: "  remit serve --open\n  REMIT_UPSTREAM_KEY=... remit serve --upstream https://api.openai.com\n" +
 			"  remit serve --listen :8443 --tls-cert cert.pem --tls-key key.pem --database postgres://db/remit",
 		Args: cobra.NoArgs,
 	}
@@ -56,6 +60,8 @@ func serveCommand() *cobra.Command {
 	flags.DurationVar(&f.gateway.Patience, "upstream-timeout", gateway.DefaultPatience, "how long an upstream may send nothing")
 	flags.StringArrayVar(&f.webhooks, "webhook", nil, "send critical events to this `URL`, signed with $REMIT_WEBHOOK_SECRET (default: $REMIT_WEBHOOK)")
 	flags.StringArrayVar(&f.slackWebhooks, "slack-webhook", nil, "send them to this `URL` as Slack messages (default: $REMIT_SLACK_WEBHOOK)")
+	flags.BoolVar(&f.open, "open", false, "open the dashboard, signed in as an admin by a one-time link, which is also printed")
+	flags.StringArrayVar(&f.dashboard.Hosts, "host", nil, "a `name` under which the dashboard is served, besides localhost, addresses and the certificate's names")
 	flags.BoolVar(&f.verbose, "verbose", false, "log every request")
 	flags.IntVar(&f.maxBodyMiB, "max-body", server.DefaultBody>>20, "the largest request, in MiB")
 	flags.IntVar(&f.limits.InFlight, "max-requests", server.DefaultInFlight, "the most requests in hand at once")
@@ -102,6 +108,13 @@ func (f *serveFlags) serve(cmd *cobra.Command, store journal.Store, listener net
 	address := "http://" + listener.Addr().String()
 	if secure != nil {
 		address = "https://" + listener.Addr().String()
+		f.dashboard.Hosts = append(f.dashboard.Hosts, secure.Certificates[0].Leaf.DNSNames...)
+	}
+	pages, err := dashboard.Mount(s, f.dashboard)
+	if err != nil {
+		return err
+	} else if f.open {
+		openDashboard(cmd, address, pages)
 	}
 
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
@@ -110,6 +123,14 @@ func (f *serveFlags) serve(cmd *cobra.Command, store journal.Store, listener net
 	signal.Ignore(syscall.SIGHUP) // which asks other servers to reload; this one does so unasked
 	log.Info("listening", "url", address, "home", home)
 	return s.Serve(ctx, listener, secure)
+}
+
+// openDashboard prints the link on stdout, which keeps it out of the log.
+func openDashboard(cmd *cobra.Command, address string, pages *dashboard.Dashboard) {
+	link := strings.NewReplacer("//[::]:", "//localhost:", "//0.0.0.0:", "//localhost:").Replace(address) + pages.Link(operatorName())
+	_, _ = fmt.Fprintf(cmd.OutOrStdout(), "This link signs you in to the dashboard, once, within %.0f minutes:\n%s\n", dashboard.LinkLife.Minutes(), link)
+	browser.Stdout, browser.Stderr = nil, nil
+	go func() { _ = browser.OpenURL(link) }() // with no browser, the printed link serves
 }
 
 // addWebhooks also reads a variable, since a receiver's address is often a secret.

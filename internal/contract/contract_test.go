@@ -37,6 +37,13 @@ func parse(t *testing.T, text string) *Contract {
 	return c
 }
 
+func TestEditKeepsTheIndent(t *testing.T) {
+	got, err := Edit([]byte("[boundaries]\nmust_not = [\n\t'one',\n]\n"), FileName, Boundaries{MustNot: []string{"one", "two"}})
+	if want := "[boundaries]\nmust_not = [\n\t'one',\n\t\"two\",\n]\n"; string(got) != want || err != nil {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
 func TestParseAsPeopleSaveIt(t *testing.T) {
 	want := Boundaries{MustNot: []string{"store credit", "our margin is"}, MustAlways: []string{"ask about allergies"}, MaxCalls: 5}
 	wide := []byte{0xff, 0xfe}

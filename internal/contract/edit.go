@@ -213,7 +213,13 @@ func set(doc *tomldoc.Doc, key, value, eol string) string {
 // listText writes a list with an entry to a line. An entry that stays keeps its
 // spelling and its comments; the comments of one that goes move to the end.
 func listText(source []byte, old *tomldoc.Value, want []string, eol string) string {
-	const indent = "    "
+	indent := "    "
+	if items := old.Members(); len(items) > 0 {
+		lead := source[bytes.LastIndexByte(source[:items[0].Start], '\n')+1 : items[0].Start]
+		if len(bytes.TrimSpace(lead)) == 0 {
+			indent = string(lead)
+		}
+	}
 	type entry struct {
 		rule, text, beside string
 		above              []string

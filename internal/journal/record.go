@@ -58,6 +58,7 @@ type State struct {
 	Heat             int
 	Calls            int
 	Asks, Denies     int
+	Withheld         int // replies
 	// Strip has the first letter of the risk of each of the latest calls.
 	Strip string
 	// Recent marks the latest calls, so that one seen twice counts once.
@@ -87,7 +88,7 @@ func (s *State) fields() []field {
 	return []field{
 		{"heat", &s.Heat}, {"parent", &s.Parent}, {"dir", &s.Dir}, {"agent", &s.Agent}, {"host", &s.Host},
 		{"goal", &s.Goal}, {"started", &s.Started}, {"renewed", &s.Renewed}, {"idle", &s.Idle}, {"calls", &s.Calls},
-		{"asks", &s.Asks}, {"denies", &s.Denies}, {"strip", &s.Strip}, {"recent", &s.Recent},
+		{"asks", &s.Asks}, {"denies", &s.Denies}, {"withheld", &s.Withheld}, {"strip", &s.Strip}, {"recent", &s.Recent},
 		{"counts", &s.Counts}, {"logs", &s.logs},
 	}
 }

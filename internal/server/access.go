@@ -104,8 +104,8 @@ var (
 	errBadKey = Errorf(http.StatusUnauthorized, "the key is unknown or revoked: make one with `remit key new`")
 )
 
-// identify gives nil for a request that does not say who sent it.
-func (s *Server) identify(r *http.Request) (*Caller, error) {
+// Identify gives who sent a request, or nil for one that does not say.
+func (s *Server) Identify(r *http.Request) (*Caller, error) {
 	token := token(r)
 	if token == "" {
 		if err := s.origin.Check(r); err != nil {

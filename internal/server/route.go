@@ -134,7 +134,7 @@ func (s *Server) handle(route Route, w http.ResponseWriter, r *Request) (err err
 			err = Errorf(http.StatusInternalServerError, "a fault in Remit itself; the server's log has the details")
 		}
 	}()
-	if r.Caller, err = s.identify(r.Request); err != nil {
+	if r.Caller, err = s.Identify(r.Request); err != nil {
 		return err
 	}
 	limit := s.Limits.Body
