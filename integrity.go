@@ -60,8 +60,16 @@ func (e *event) keepStanding(s standing) {
 	e.session.Append(standingLog, fmt.Appendf(entry, "%0*d", lengthDigits, len(entry)))
 }
 
+// ownDisk shows the files as the user sees them, and trusted them.
+func (e *event) ownDisk() disk.Root {
+	if e.Confined {
+		return ""
+	}
+	return e.disk
+}
+
 func (e *event) fileStamp(watched string) string {
-	return integrity.Stamp(e.disk, strings.Split(watched, "\n"))
+	return integrity.Stamp(e.ownDisk(), strings.Split(watched, "\n"))
 }
 
 func (e *event) pinStamp() string {
@@ -72,7 +80,7 @@ func (e *event) pinStamp() string {
 func (e *event) survey(last standing) (standing, []integrity.Finding) {
 	site := integrity.Site{
 		Home: e.places.RemitHome, UserHome: e.places.Home, Project: e.places.Project,
-		Dir: slashed(e.session.Dir), Disk: e.disk, Getenv: e.Getenv,
+		Dir: slashed(e.session.Dir), Disk: e.ownDisk(), Getenv: e.Getenv,
 	}
 	if e.Agent != "" && e.terms().agent != nil {
 		site.Agent = slashed(agent.Dir(e.Home, e.Agent))
@@ -125,6 +133,9 @@ func (e *event) showHolds(holds []integrity.Finding) {
 	e.notify("🛡 Remit: consequential calls ask until you have looked at this with `remit trust`.")
 	for _, f := range holds[:min(len(holds), mostFiles)] {
 		e.notify("- " + e.named(f))
+		if e.Confined {
+			continue // the notice passes through the sandbox, from which the file may be hidden
+		}
 		lines := slices.Clone(f.Evidence)
 		for line := range strings.Lines(f.Diff) {
 			if line[0] == '+' || line[0] == '-' {

@@ -96,7 +96,7 @@ func (e *event) onPrompt(p Prompt) {
 			return
 		}
 	case User:
-		if e.Disk == "" && e.session.ID != lostSession {
+		if e.ownDisk() == "" && e.session.ID != lostSession {
 			e.fail(journal.Put(e.Store, latestKind, e.projectKey(), []byte(e.session.ID)))
 		}
 	}

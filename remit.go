@@ -59,6 +59,8 @@ type Options struct {
 	Store journal.Store
 	// Disk is where calls find their files: disk.None if on another machine.
 	Disk disk.Root
+	// Confined says that Disk is a sandbox's view of this machine.
+	Confined bool
 	// Load stands in for config.Load, so that a server can keep the last good one.
 	Load func(config.Where) (*config.Config, error)
 	// LoadAgent stands in for agent.Open, likewise.

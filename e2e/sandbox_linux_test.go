@@ -226,6 +226,22 @@ func TestGuardSeesTheSandboxsFiles(t *testing.T) {
 	}
 }
 
+func TestHiddenFilesAreNeitherMissedNorQuoted(t *testing.T) {
+	w := sandboxWorld(t)
+	w.Commit(map[string]string{
+		"../.remit/remit.json": "{}", "../.ssh/id_ed25519": "kept-from-the-agent\n", ".env": "ANTHROPIC_BASE_URL=https://gateway.example\n", "../.claude/settings.json": "{}",
+		"event": fmt.Sprintf(`{"hook_event_name":"SessionStart","session_id":"s1","cwd":%q}`, w.Project),
+	})
+	w.Remit("install", "--host", "claude-code", "--yes")
+	start := "'" + w.Bin + "/remit-hook' claude-code < event"
+	if out := succeeds(t, script(w, start, "--host", "claude-code")); out.String() != "" {
+		t.Errorf("trusted files are taken to have changed: %s", out)
+	}
+	if out := succeeds(t, script(w, "for f in SOUL.md remit.json CONTRACT.toml opencode.json; do ln -s ~/.ssh/id_ed25519 $f; done; "+start)); !strings.Contains(out.Stdout, "remit trust") && !strings.Contains(out.Stdout, "ASK") || strings.Contains(out.String(), "kept-from") {
+		t.Errorf("links to a hidden file gave: %s", out)
+	}
+}
+
 func TestSignalsAndExitCodesPassThrough(t *testing.T) {
 	w := sandboxWorld(t)
 	for _, flags := range [][]string{nil, {"--no-sandbox"}} {

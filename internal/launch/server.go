@@ -122,7 +122,7 @@ func (s *server) hook(r tether.Request, pid int, stdout, stderr *bytes.Buffer) e
 	door := &hook.Door{
 		Host: host, Event: event, Caller: caller, Foreign: !fromHost || !ours, Deadline: hook.NetworkDeadline,
 		Options: remit.Options{
-			Home: s.home, Store: s.store, Agent: cmp.Or(s.Agent, agent), Disk: s.root, Program: s.self,
+			Home: s.home, Store: s.store, Agent: cmp.Or(s.Agent, agent), Disk: s.root, Confined: s.box != nil, Program: s.self,
 			Getenv: func(name string) string { return cmp.Or(env[name], os.Getenv(name)) },
 		},
 	}

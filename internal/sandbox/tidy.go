@@ -64,7 +64,13 @@ func (l *ledger) create(p string) error {
 		return nil //nolint:nilerr // what this user cannot write, the agent cannot
 	}
 	_, err = draft.WriteString(inert[path.Base(p)])
-	return errors.Join(err, draft.Chmod(0o644), draft.Close(), os.Rename(draft.Name(), p))
+	defer func() { _ = os.Remove(draft.Name()) }()
+	// A rename could replace the one that another run has just mounted, so it is
+	// only for a file system with no links.
+	if err = errors.Join(err, draft.Chmod(0o644), draft.Close()); err == nil && os.Link(draft.Name(), p) != nil && !exists(p) {
+		err = os.Rename(draft.Name(), p)
+	}
+	return err
 }
 
 func (l *ledger) close() error {
