@@ -70,7 +70,7 @@ func BenchmarkPages(b *testing.B) {
 		began := time.Now()
 		want(b, admin.get(path), 200)
 		answered := time.Since(began)
-		w.settled(admin, path)
+		w.idle()
 		fmt.Printf("first %s: answered in %v, read the whole store in %v\n", path, answered.Round(time.Millisecond), time.Since(began).Round(time.Millisecond))
 	}
 	var memory runtime.MemStats

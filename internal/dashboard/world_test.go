@@ -199,11 +199,19 @@ func (w *world) as(name string) visitor {
 
 // settled asks for a page until the views behind it are up to date.
 func (w *world) settled(v visitor, path string) servertest.Answer {
+	w.idle()
+	w.sessions.expire()
+	w.waiting.expire()
+	w.events.expire()
 	v.get(path)
+	w.idle()
+	return v.get(path)
+}
+
+func (w *world) idle() {
 	for w.sessions.busy() || w.waiting.busy() || w.events.busy() || w.chains.busy() {
 		time.Sleep(5 * time.Millisecond)
 	}
-	return v.get(path)
 }
 
 // want checks a status, and texts that the body holds, or with "!" before them does not.
