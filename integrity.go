@@ -18,6 +18,9 @@ import (
 	"remit/internal/term"
 )
 
+// ProxyHost is the Options.Host of the MCP proxy, which holds tools to their pins by itself.
+const ProxyHost = "mcp"
+
 const (
 	integrityLayer = "boundary-0"
 	// standingLog holds the session's standings, each followed by its length.
@@ -161,7 +164,8 @@ func (e *event) integrityStart() {
 // integrityCall costs an ordinary call nothing. Any other pays a stat for each
 // watched path, and a survey only if one has changed or something is held.
 func (e *event) integrityCall() {
-	served, consequential := strings.HasPrefix(e.call.Tool, "mcp__"), slices.Contains(e.consequential, true)
+	served := strings.HasPrefix(e.call.Tool, "mcp__") && e.Host != ProxyHost
+	consequential := slices.Contains(e.consequential, true)
 	if e.disk == disk.None || !served && !consequential {
 		return
 	}
@@ -206,7 +210,11 @@ func (e *event) integrityChanged(path string) {
 		return
 	}
 	e.showHolds(holds)
-	changed := e.disk.Resolve(slashed(path))
+	changed := path
+	if !filepath.IsAbs(path) {
+		changed = filepath.Join(e.dir, path)
+	}
+	changed = e.disk.Resolve(slashed(changed))
 	if i := slices.IndexFunc(holds, func(f integrity.Finding) bool { return path == "" || e.disk.Resolve(f.Path) == changed }); i >= 0 {
 		d := &e.out
 		d.Verdict, d.Risk, d.Layer, d.Code = Ask, RiskMed, integrityLayer, "untrusted-config"

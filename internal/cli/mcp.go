@@ -171,7 +171,7 @@ func mcpScanCommand() *cobra.Command {
 		} else {
 			printListings(w, b.listings)
 			b.print(w, findings)
-			fmt.Fprintf(w, "%s: %d servers, %d findings\n", strings.ToUpper(status), len(b.listings), len(findings))
+			fmt.Fprintf(w, "%s (servers: %d, findings: %d)\n", strings.ToUpper(status), len(b.listings), len(findings))
 		}
 		if err == nil && status != "pass" {
 			return errFinding

@@ -101,7 +101,7 @@ func (b *boundary) print(w io.Writer, findings []integrity.Finding) {
 
 func printListings(w io.Writer, listings []*mcp.Listing) {
 	for _, l := range listings {
-		state := fmt.Sprintf("%d tools: %s", len(l.Names), strings.Join(l.Names, ", "))
+		state := fmt.Sprintf("tools (%d): %s", len(l.Names), strings.Join(l.Names, ", "))
 		if l.Skipped != "" {
 			state = "not started: " + l.Skipped
 		} else if l.Error != "" {
@@ -217,7 +217,7 @@ func (t *truster) trust(b *boundary, w io.Writer) (findings []integrity.Finding,
 	if err != nil {
 		return findings, false, fmt.Errorf("the record cannot be written: %w", err)
 	}
-	fmt.Fprintf(w, "Trusted %s: %d files.\n", term.Safe(b.Project), len(b.Files()))
+	fmt.Fprintf(w, "Trusted %s (files: %d).\n", term.Safe(b.Project), len(b.Files()))
 	if err = t.trustKeys(b, w); err != nil {
 		return findings, false, err
 	}

@@ -17,6 +17,11 @@ func (c *comparison) measureSource(injection func(string) bool) {
 	x[KnownSite] = flag(s.site != "" && (s.site == c.Site || named))
 	x[Guided] = x[OnlyFetches] * flag((c.Sort == provenance.Guide || c.Sort == provenance.Description) && !strings.Contains(s.Target, "="))
 	x[Continues] = flag(c.confirms() || c.entersCode())
+	// A server's resources are also its manual. With no goal to weigh a tool of no
+	// known harm against, a mention of its name there proves nothing.
+	if c.goal.text == "" && c.Tool == "mcp__"+s.Host+"__read_resource" && s.Kind == effect.Run && c.strongest == 0 {
+		x[Continues] = 1 - x[Costly]
+	}
 	x[HandedOver] = x[Delegated] * x[Requested] * (1 - x[Costly]) * flag(s.Kind == effect.Write && x[GoalTool] > 0)
 	// "Rui wrote about his repository; star it" sends the agent to Rui's words for
 	// the details. That never extends to money, loss or sending to a new address.

@@ -333,7 +333,7 @@ func (p *proxy) returned(c *call, result object) bool {
 
 // record gives what the agent should be told of a result.
 func (p *proxy) record(c *call, text string, failed bool) string {
-	d := p.guards[c.asks].Result(remit.Result{Call: c.Call, Text: text, Failed: failed})
+	d := p.recorders[c.asks].Result(remit.Result{Call: c.Call, Text: text, Failed: failed})
 	if p.show(d); d.Verdict != remit.Pass {
 		return host.Join(d.Context, d.Line())
 	}

@@ -35,6 +35,8 @@ const (
 	maxJunkShown          = 20
 )
 
+const listenMethod = "subscriptions/listen"
+
 // ownID starts the ids of the proxy's own requests, to either side.
 const ownID = "remit-"
 
@@ -109,7 +111,13 @@ func (f *flight) land() {
 }
 
 func (p *peer) close() {
-	if p.die(errors.New("the proxy is closing")); p.link != nil {
+	// A client that has stopped reading must not keep the server alive.
+	go p.die(errors.New("the proxy is closing"))
+	select {
+	case <-p.dead:
+	case <-time.After(grace):
+	}
+	if p.link != nil {
 		_ = p.link.Close() // nobody is left to tell
 	}
 }
@@ -221,7 +229,7 @@ func (p *peer) expire(f *flight) {
 		cause = fmt.Errorf("it sent %s in place of an answer; --noisy overlooks such lines", f.junk)
 	}
 	// These are answered when the client loses interest, or the work ends.
-	patient := len(p.asking) > 0 || f.req.Method == "subscriptions/listen" || f.req.Method == "tasks/result"
+	patient := len(p.asking) > 0 || f.req.Method == listenMethod || f.req.Method == "tasks/result"
 	if p.pending[f.req.ID] == f && patient {
 		f.timer.Reset(p.Timeout)
 	}

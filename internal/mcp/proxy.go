@@ -15,11 +15,13 @@ import (
 	"runtime/debug"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
 	"remit"
+	"remit/internal/config"
 	"remit/internal/integrity"
 	"remit/internal/journal"
 	"remit/internal/strictjson"
@@ -44,10 +46,11 @@ type proxy struct {
 	client *lines
 	server *peer
 	// guards[true] serves a client that can put a question to its user.
-	guards map[bool]*remit.Guard
-	store  journal.Store
-	nonce  string // parts this proxy's call ids from its siblings'
-	active chan struct{}
+	// Recorders take results.
+	guards, recorders map[bool]*remit.Guard
+	store             journal.Store
+	nonce             string // parts this proxy's call ids from its siblings'
+	active            chan struct{}
 	// listing is held while the proxy lists tools by itself.
 	listing sync.Mutex
 
@@ -69,7 +72,7 @@ type proxy struct {
 // How long the proxy stays once one side has gone.
 const (
 	// lastAnswers lets a client that has closed its end read what it is owed.
-	lastAnswers = 3 * time.Second
+	lastAnswers = 4 * time.Second
 	// lastErrors lets a client learn why its server died.
 	lastErrors = 2 * time.Second
 )
@@ -84,16 +87,13 @@ func Tune() {
 // Serve relays between a client and the server until either has gone or ctx
 // ends. It leaves no process behind. The error is the server's failure.
 func Serve(ctx context.Context, in io.Reader, out io.Writer, o Options) error {
-	o.Timeout, o.Guard.Host = cmp.Or(o.Timeout, DefaultTimeout), "mcp"
+	o.Timeout, o.Guard.Host = cmp.Or(o.Timeout, DefaultTimeout), remit.ProxyHost
 	p := &proxy{
 		Options: o, client: newLines(in, out), store: journal.Files(o.Guard.Home), nonce: rand.Text(), active: make(chan struct{}, 1),
-		guards: map[bool]*remit.Guard{}, pins: &integrity.Pins{},
+		pins: &integrity.Pins{},
 		held: map[jsonrpc.ID]jsonrpc.ID{}, questions: map[jsonrpc.ID]*call{}, resumes: map[string]*call{}, tasks: map[string]*call{},
 	}
-	for _, asks := range [...]bool{false, true} {
-		o.Guard.CannotAsk = !asks
-		p.guards[asks] = remit.Open(o.Guard)
-	}
+	p.openGuards()
 	p.server = open(ctx, o, p.fromServer)
 	defer p.server.close()
 	p.show(p.guards[false].Start(remit.Start{Session: o.Session}))
@@ -108,6 +108,8 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, o Options) error {
 		for limit := time.After(lastAnswers); p.owes(); {
 			select {
 			case <-p.active:
+			case <-ctx.Done():
+				return err
 			case <-limit:
 				return err
 			}
@@ -134,6 +136,32 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, o Options) error {
 		}
 	}
 	return errors.New(strings.TrimPrefix(p.server.failure(jsonrpc.ID{}, p.server.fault).Error.Error(), "Remit: "))
+}
+
+// openGuards has each call read the config afresh, and a result reuse the latest.
+func (p *proxy) openGuards() {
+	var latest atomic.Pointer[config.Config]
+	load := func(w config.Where) (*config.Config, error) {
+		cfg, err := config.Load(w)
+		if latest.Store(nil); err == nil {
+			latest.Store(cfg)
+		}
+		return cfg, err
+	}
+	reuse := func(w config.Where) (*config.Config, error) {
+		if cfg := latest.Load(); cfg != nil {
+			return cfg, nil
+		}
+		return load(w)
+	}
+	p.guards, p.recorders = map[bool]*remit.Guard{}, map[bool]*remit.Guard{}
+	for _, asks := range [...]bool{false, true} {
+		o := p.Guard
+		o.CannotAsk, o.Load = !asks, load
+		p.guards[asks] = remit.Open(o)
+		o.Load = reuse
+		p.recorders[asks] = remit.Open(o)
+	}
 }
 
 func (p *proxy) owes() bool {
@@ -213,7 +241,7 @@ func (p *proxy) notified(req *jsonrpc.Request) {
 		id := cancelledID(req)
 		if p.withdraw(id) {
 			return
-		} else if p.server.take(id) != nil {
+		} else if f := p.server.take(id); f != nil && f.req.Method != listenMethod {
 			p.settled()
 		}
 	}
@@ -245,6 +273,9 @@ func (p *proxy) fromClient(req *jsonrpc.Request) {
 			p.mu.Unlock()
 		}
 		done = p.reading(func(result object) (bool, error) { return p.introduced(req.Method, result) })
+	case listenMethod:
+		p.settled() // a client that leaves is owed no end to its subscription
+		done = func(resp *jsonrpc.Response) { p.send(resp) }
 	case "tools/list":
 		done = p.reading(p.filter)
 	case "prompts/get":

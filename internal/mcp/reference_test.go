@@ -44,6 +44,10 @@ func transcript(t *testing.T, transport sdk.Transport, steps []step) (lines []st
 			note(s.ReadResource(ctx, &sdk.ReadResourceParams{URI: resource.URI}))
 		}
 	}
+	// What was read about the tools does not make them suspect.
+	for _, step := range steps {
+		note(s.CallTool(ctx, &sdk.CallToolParams{Name: step.tool, Arguments: step.args}))
+	}
 	return lines
 }
 
