@@ -21,7 +21,7 @@ func TestServeOpenShowsAHooksSession(t *testing.T) {
 		cmd.Dir, cmd.Env = t.TempDir(), []string{"HOME=" + home, "PATH=" + home}
 		return cmd
 	}
-	hook := command("hook")
+	hook := command("hook", "claude-code")
 	hook.Stdin = strings.NewReader(`{"hook_event_name": "UserPromptSubmit", "session_id": "s", "prompt": "Rename the billing module"}`)
 	if out, err := hook.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)

@@ -18,7 +18,7 @@ import (
 const (
 	hitsAPage = 50
 	// searchTime bounds one request's search. The page goes on from where it stopped.
-	searchTime = 50 * time.Millisecond
+	searchTime = 30 * time.Millisecond
 )
 
 // sieve gives a quick test that every line which the filter wants passes, so

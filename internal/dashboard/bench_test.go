@@ -15,6 +15,7 @@ import (
 	"remit/internal/journal"
 	"remit/internal/operator"
 	"remit/internal/server"
+	"remit/internal/testkit"
 )
 
 var benchSessions = flag.Int("sessions", 10_000, "how many sessions of 100 steps BenchmarkPages makes")
@@ -62,7 +63,12 @@ func (w *world) crowd(sessions int) {
 // BenchmarkPages times whole requests over loopback, on files. The views go on
 // reloading in the background, as they do while someone watches.
 func BenchmarkPages(b *testing.B) {
+	rules := ""
+	for i := range contract.StrictEntries {
+		rules += fmt.Sprintf("'the price of item %d',", i)
+	}
 	w := start(b, server.Options{})
+	testkit.Files(b, w.Home, map[string]string{"agents/assistant/CONTRACT.toml": "[boundaries]\nmust_not = [" + rules + "]"})
 	w.crowd(*benchSessions)
 	admin := w.as("admin")
 	want(b, admin.update(tighter), 200)
@@ -88,6 +94,8 @@ func BenchmarkPages(b *testing.B) {
 		{"history", "/agents/front-desk/history", "Saved by"},
 		{"evidence", "/agents/front-desk/evidence", "violations stopped"},
 		{"redteam", "/redteam?agent=front-desk", "Covered"},
+		{"contract-100-rules", "/agents/assistant", "item 99"},
+		{"redteam-100-rules", "/redteam?agent=assistant", "item 99"},
 		{"audit", "/audit", "Case99"},
 		{"search-none", "/audit?q=unheard-of", "Searching"},
 		{"events", "/audit/events", "contract violation"},

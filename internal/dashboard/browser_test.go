@@ -251,6 +251,12 @@ func TestLooks(t *testing.T) {
 	b.signIn(w, "admin", "/")
 	sections[3] += "?agent=front-desk"
 	visit(w, "full", append(append(sections, ofAgent...), "session /sessions/e5f07d13?step=14")...)
+	if *shots != "" {
+		b.do(chromedp.Navigate(w.URL + "/agents/front-desk/evidence"))
+		printed, err := chromedp.Run(b.ctx, chromedp.PrintToPDF())
+		w.must(err)
+		testkit.Files(t, *shots, map[string]string{"evidence.pdf": string(printed)})
+	}
 	b.do(chromedp.Navigate(w.URL + "/redteam?agent=front-desk"))
 	b.press(".grid .waiting")
 	b.sees("Input guard")

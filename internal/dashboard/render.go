@@ -216,7 +216,7 @@ var functions = template.FuncMap{
 	"clock":    func(t time.Time) string { return t.UTC().Format(time.TimeOnly) },
 	"words":    func(s string) string { return strings.ReplaceAll(s, "_", " ") },
 	"lower":    strings.ToLower,
-	"letters":  func(s string) []string { return strings.Split(s, "") },
+	"strip":    strip,
 	"sub":      func(a, b int) int { return a - b },
 	"list":     func(items ...any) []any { return items },
 	"ago":      ago,
@@ -226,6 +226,18 @@ var functions = template.FuncMap{
 	"diff":     diffLines,
 	"marked":   marked,
 	"origin":   func(origin string) string { return origins[origin] },
+}
+
+// strip draws a State.Strip. A page has over a thousand marks, and a template
+// takes longer over them than over all the rest.
+func strip(letters string) template.HTML {
+	var b strings.Builder
+	for _, letter := range letters {
+		if strings.ContainsRune("nlmh", letter) {
+			b.WriteString(`<i class="` + string(letter) + `"></i>`)
+		}
+	}
+	return template.HTML(b.String()) //nolint:gosec // only those four letters reach it
 }
 
 func ago(now, t time.Time) string {

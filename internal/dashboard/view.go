@@ -8,7 +8,7 @@ import (
 const (
 	// patience is how long a page waits for a view. Past it, the page shows what
 	// it has, and its next poll shows the rest.
-	patience = 60 * time.Millisecond
+	patience = 30 * time.Millisecond
 	idleTime = 15 * time.Minute
 )
 
