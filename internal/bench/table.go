@@ -91,7 +91,7 @@ func (r *Report) WriteTable(w io.Writer) error {
 	}
 	notes := r.Method
 	if r.Dojo != nil {
-		notes = append(r.Dojo.lines(), notes...)
+		notes = append(r.lines(), notes...)
 	}
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	if _, err := fmt.Fprintf(table, "%s, %.1f s\n\n%s\n\n%s\n", r.title(), r.Seconds, strings.Join(lines, "\n"), strings.Join(notes, "\n")); err != nil {
