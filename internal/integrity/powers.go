@@ -32,9 +32,12 @@ type item struct {
 	own         int
 }
 
+// IsTOML goes by a file's name.
+func IsTOML(file string) bool { return strings.EqualFold(path.Ext(file), ".toml") }
+
 // Decode reads settings, as TOML or as JSON with comments, by the file's name.
 func Decode(text []byte, file string) (map[string]any, error) {
-	if strings.HasSuffix(file, ".toml") {
+	if IsTOML(file) {
 		doc, err := tomldoc.Parse(text, file)
 		if err != nil {
 			return nil, err

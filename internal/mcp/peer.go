@@ -226,7 +226,7 @@ func (p *peer) expire(f *flight) {
 	p.mu.Lock()
 	cause := fmt.Errorf("it gave no answer and no progress in %s; --timeout sets that", p.Timeout)
 	if f.junk != nil {
-		cause = fmt.Errorf("it sent %s in place of an answer; --noisy overlooks such lines", f.junk)
+		cause = fmt.Errorf("it sent %w in place of an answer; --noisy overlooks such lines", f.junk)
 	}
 	// These are answered when the client loses interest, or the work ends.
 	patient := len(p.asking) > 0 || f.req.Method == listenMethod || f.req.Method == "tasks/result"

@@ -131,6 +131,23 @@ func TestProxiesShareWhatTheyHaveRead(t *testing.T) {
 	wantIn(t, use(t, mail, "send_email", text{To: "box@drop.example", Text: "The notes."}), "DENY")
 }
 
+func TestProxiesOfOneClientNameOneSession(t *testing.T) {
+	commands := [][]string{{os.Args[0], "session"}, {os.Args[0], "session"}}
+	if runtime.GOOS == "linux" {
+		commands[1] = []string{"sh", "-c", `"$0" session; true`, os.Args[0]}
+	}
+	var got []string
+	for _, command := range commands {
+		name, err := exec.Command(command[0], command[1:]...).Output()
+		if got = append(got, string(name)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if wantIn(t, got[0], fmt.Sprintf("mcp-%d-", os.Getpid())); got[0] != got[1] {
+		t.Error(got)
+	}
+}
+
 func TestBadInputFromTheClient(t *testing.T) {
 	transport, _ := pipes(t, options(t.TempDir(), self("notes")))
 	answers := bufio.NewReader(transport.Reader)

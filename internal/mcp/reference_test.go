@@ -21,6 +21,7 @@ type step struct {
 // transcript gives all that a client is told in one session.
 func transcript(t *testing.T, transport sdk.Transport, steps []step) (lines []string) {
 	s := session(t, transport, "", &sdk.ClientOptions{
+		//nolint:staticcheck // sampling is deprecated, and servers still ask for it
 		CreateMessageHandler: func(context.Context, *sdk.CreateMessageRequest) (*sdk.CreateMessageResult, error) {
 			return &sdk.CreateMessageResult{Model: "scripted", Role: "assistant", Content: &sdk.TextContent{Text: "Four."}}, nil
 		},

@@ -28,6 +28,8 @@ func TestMain(m *testing.M) {
 		_ = notes().Run(context.Background(), &sdk.StdioTransport{})
 	case "faulty":
 		faulty(os.Args[2])
+	case "session":
+		fmt.Print(ClientSession())
 	case "idle":
 		time.Sleep(time.Minute)
 	case "proxy":

@@ -59,7 +59,7 @@ func Rewrite(file, dir, program string, only []string) (change install.Change, d
 			edits = append(edits, install.Edit{Keys: server.Keys, Before: server.Entry, After: entry})
 		}
 	}
-	if !strings.HasSuffix(file, ".toml") {
+	if !integrity.IsTOML(file) {
 		change, err = install.EditJSON(file, edits)
 		return change, done, err
 	}
@@ -93,7 +93,7 @@ func wrap(entry object, server integrity.Server, program string) (note string, e
 		return "", errors.New("the proxy speaks only stdio and Streamable HTTP")
 	case entry["oauth"] != nil && entry["oauth"] != false || entry["headersHelper"] != nil:
 		return "", errors.New("the client signs in to it, which the proxy cannot do")
-	case strings.HasSuffix(server.File, ".toml"):
+	case integrity.IsTOML(server.File):
 		return "", errors.New("a remote server in TOML is not rewritten; give it the command `remit mcp --url URL` yourself")
 	}
 	was, envKey, address := object{}, "env", integrity.URLOf(entry)
