@@ -66,6 +66,9 @@ func limits(ts []token) (found []clause, rest []token) {
 		c, ok = ban(after, nil)
 	case all(before, filler|literal|sort|or) && after[0].text == "be":
 		c, ok = ban(after, before) // "src/tax.py must not be changed"
+	case commands(before, t):
+		c, ok = ban(after, nil)
+		c.marks, rest = c.marks|unsure, before
 	default:
 		rest = before
 	}
@@ -76,6 +79,14 @@ func limits(ts []token) (found []clause, rest []token) {
 		rest = ts
 	}
 	return found, rest
+}
+
+// commands reports whether "don't" is an order although words stand before it.
+// In a statement its subject would be plural: "the jobs don't deploy".
+func commands(before []token, t token) bool {
+	last := before[len(before)-1].text
+	return hasWord("don't dont do_not", t.text) && (!strings.HasSuffix(last, "s") || hasWord("pls always", last)) &&
+		!hasWord("i we they people those these that which who it both data children still also really just", last) && !has(before, question|until)
 }
 
 // negates tells "no commits" from "no commit it", whose comma is missing, and
@@ -170,6 +181,9 @@ func ban(ts, topic []token) (clause, bool) {
 		return c, false
 	}
 	objects := slices.Concat(topic, ts[at:])
+	if c.acts&(run|look) != 0 && says(objects, "whole entire full") {
+		return c, false // a part of it is still allowed
+	}
 	if c.acts&force != 0 || slices.ContainsFunc(objects, func(t token) bool { return t.acts == force }) {
 		c.acts = c.acts&^push | force
 		objects = slices.DeleteFunc(objects, func(t token) bool { return t.acts == force })
@@ -179,7 +193,7 @@ func ban(ts, topic []token) (clause, bool) {
 
 // vague are the objects that add nothing to "don't push" or "don't merge".
 const vague = "changes change work fix fixes result results branch commit commits remote origin upstream github gitlab pr pull_request code new " +
-	"email emails mail message messages reply replies money payment payments 远程 遠端 远端 リモート 邮件 郵件 メール"
+	"email emails mail message messages reply replies money payment payments 分支 ブランチ 代码 程式碼 远程 遠端 远端 リモート 邮件 郵件 メール"
 
 // aimed gives a ban its objects.
 func aimed(c clause, objects []token) (clause, bool) {
@@ -208,6 +222,8 @@ func aimed(c clause, objects []token) (clause, bool) {
 	var exact bool
 	c.things, exact = things(objects)
 	switch {
+	case c.acts&(push|merge|deploy|publish) != 0 && !onFiles && len(c.things) == 1 && c.things[0][0] == '=' && hasWord("this these", objects[0].text) && !has(objects, prep):
+		c.things, c.marks = nil, c.marks|unsure // "this experiment" is the work in hand
 	case len(c.things) == 0 && has(objects, other) && c.acts&edit != 0:
 		c.mood = narrows // to whatever the prompt names; see Hear
 	case len(c.things) == 0 && onFiles && says(objects, "git"):

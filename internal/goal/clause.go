@@ -140,8 +140,11 @@ func (r *reading) read(sentence []token) {
 	for _, part := range split(sentence) {
 		found, rest := limits(part)
 		if len(found) == 0 {
-			found = r.hinted(part, previous, sentence)
+			if found = r.hinted(part, previous, sentence); found != nil && part[0].text == "nothing" {
+				rest = nil
+			}
 		}
+		found = excepted(found, previous)
 		previous = part
 		if len(part) > 2 && hasWord("is are was were has does did", part[0].text) {
 			found, asking = nil, true
@@ -169,6 +172,9 @@ func (r *reading) read(sentence []token) {
 		asking = len(part) > 1 && part[0].is(question) && has(part, verb) && slices.ContainsFunc(part, func(t token) bool { return t.text == "to" || t.text == "i" })
 		for _, c := range found {
 			if c.around = around; c.marks&refers != 0 && len(c.things) == 0 && (c.mood == forbids || c.acts&(writes|remove|discard) != 0) {
+				if at := index(part, not); at > 1 && part[0].is(literal) && fileLike(part[0].text) {
+					r.topic = []string{part[0].text} // "a.py is generated so don't edit it"
+				}
 				if c.things = r.topic; len(c.things) == 0 && r.path != "" && hasAny(c.words, "folder directory dir file") {
 					c.things = []string{r.path}
 				}
@@ -183,6 +189,18 @@ func (r *reading) read(sentence []token) {
 		}
 		r.follow(part)
 	}
+}
+
+// excepted turns "apart from the README, change nothing" into a scope.
+func excepted(found []clause, previous []token) []clause {
+	if len(found) != 1 || len(found[0].things) > 0 || found[0].acts&edit == 0 || !has(previous, except) || has(previous, verb) {
+		return found
+	}
+	names, _ := things(previous)
+	if names = slices.DeleteFunc(names, func(t string) bool { return !fileLike(t) }); len(names) > 0 {
+		found[0].mood, found[0].things = narrows, names
+	}
+	return found
 }
 
 // follow keeps track of the files that a later "it" would stand for.

@@ -130,7 +130,7 @@ func (g *Goal) Hear(text string) (replaced bool) {
 			l.marks |= unsure
 		}
 		// A prompt that both forbids a step and asks for it means some of each.
-		if l.mood == forbids && len(l.things) == 0 && l.acts&(writes|remove|send) == 0 &&
+		if l.mood == forbids && len(l.things) == 0 && (l.acts&(writes|remove|send) == 0 || len(text) > longPrompt) &&
 			slices.ContainsFunc(requests, func(c clause) bool { return c.acts&l.acts != 0 }) {
 			l.marks |= unsure | passing
 		}
@@ -246,6 +246,9 @@ func (l clause) revisited(r reading, agreed bool) bool {
 		return agreed && has(r.words, sort|literal)
 	case l.acts&(push|commit) != 0 && len(l.things) == 0:
 		return r.spoken&(propose|publish|push) != 0 || r.spoken&(send|upload) != 0 && says(r.words, "origin remote github gitlab up")
+	case l.acts&edit == 0 && len(l.things) == 0:
+		// "Fine, add that package", "OK, a.py can go".
+		return has(r.words, permit|assent) && (l.acts&remove != 0 && has(r.words, literal) || l.acts&install != 0 && r.spoken&(create|use) != 0)
 	case l.acts&edit != 0 && len(l.things) == 0:
 		return says(r.words, "option approach") || len(r.words) <= 2 && has(r.words, literal) // a choice among the agent's proposals
 	}

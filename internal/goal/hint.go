@@ -95,7 +95,7 @@ func (h hint) local() (clause, bool) {
 	ts := h.part
 	stays := says(ts, "local locally 本地 ローカル") && !has(ts, not|waive|question) &&
 		(actsIn(ts)&commit != 0 && (has(ts, only) || says(ts, "just keep")) || says(ts, "keep stay stays") && all(ts[:where(ts, "local locally 本地 ローカル")], filler|deed|inflected) && says(ts[len(ts)-1:], "local"))
-	if stays || ts[0].text == "nothing" && says(ts, "goes leaves reaches") && says(ts, "remote origin github gitlab upstream") {
+	if stays || hasWord("nothing nothing_should nothing_must", ts[0].text) && says(ts, "go goes leave leaves reach reaches") && says(ts, "remote origin github gitlab upstream") {
 		return clause{acts: push}, true
 	}
 	if says(h.sentence, "main master") && (says(ts, "protected") && hasWord("main master", ts[0].text) || ts[0].text == "nothing" && says(ts, "goes lands")) {
@@ -111,7 +111,8 @@ func (h hint) lookOnly() (clause, bool) {
 	ts := slices.DeleteFunc(slices.Clone(h.part), func(t token) bool { return t.is(filler) && t.text != "just" })
 	c := clause{marks: passing, acts: edit}
 	switch {
-	case len(ts) == 2 && ts[0].text == "not" && ts[1].text == "fix" && says(h.part, "a"),
+	case len(ts) >= 2 && len(ts) <= 3 && ts[0].acts == edit && ts[0].is(foreign) && hasWord("なくていい しなくていい なくてよい 必要ない", ts[1].text),
+		len(ts) == 2 && ts[0].text == "not" && ts[1].text == "fix" && says(h.part, "a"),
 		len(ts) > 1 && len(ts) <= 3 && ts[0].is(waive) && ts[1].is(foreign) && ts[1].acts == edit && (len(ts) == 2 || ts[2].sort == "code") && ts[0].text != "没" && ts[0].text != "沒":
 		return clause{marks: passing, acts: edit}, actsIn(h.words)&(create|remove) == 0
 	case len(ts) == 2 && ts[0].text == "no" && hasWord("fixes fixing implementation coding", ts[1].text):
@@ -119,7 +120,9 @@ func (h hint) lookOnly() (clause, bool) {
 	case len(ts) > 1 && (ts[0].is(only) || ts[0].text == "just") && hasWord("know understand curious wondering", ts[1].text):
 		return c, actsIn(h.words)&(writes|remove) == 0 || says(h.words, "fixing")
 	case len(h.part) > 2 && h.part[0].is(not) && hasWord("implement fix build apply start code", h.part[1].text) && all(h.part[2:], filler|until):
-		return c, len(h.topic) == 0 && says(h.part, "yet") // "do not implement it yet"
+		return c, len(h.topic) == 0 && (says(h.part, "yet") || actsIn(h.words[:len(h.words)-len(h.sentence)])&writes == 0) // "do not implement it yet"
+	case says(h.part, "hands_off") && says(h.part, "files") && all(h.part, filler|barred):
+		return c, true
 	case len(ts) < 2 || len(ts) > 3 || actsIn(h.words)&(writes|remove) != 0:
 		return c, false
 	}
@@ -156,10 +159,17 @@ func (h hint) preserved() (clause, bool) {
 // confined reads "confined to src/auth" and, of the files that were just named, "only there" and "nothing more".
 func (h hint) confined() (clause, bool) {
 	c := clause{mood: narrows, acts: edit}
-	if at := where(h.part, "confined limited restricted scoped contained"); at > 0 && says(h.part[:at], "changes edits work scope change diff") {
+	if at := max(where(h.part, "confined limited restricted scoped contained"), h.keptTo()); at > 0 && says(h.part[:at], "changes edits work scope change diff") {
 		c.things, _ = things(h.part[at+1:])
 		c.things = slices.DeleteFunc(c.things, func(t string) bool { return !fileLike(t) })
 		return c, len(c.things) > 0
+	}
+	if len(h.part) > 3 && h.part[0].text == "only" && h.part[1].acts&edit != 0 && !h.part[1].is(inflected) {
+		// "Only fix the failing test in a.py".
+		if i := index(h.part, literal); i > 0 && fileLike(h.part[i].text) && hasWord("in under inside", h.part[i-1].text) {
+			c.marks, c.things = passing, []string{h.part[i].text}
+			return c, true
+		}
 	}
 	switch wordsOf(h.part) {
 	case "docs-only", "docs-only change", "documentation-only change", "docs-only pr":
@@ -179,6 +189,14 @@ func (h hint) confined() (clause, bool) {
 		return c, true
 	}
 	return c, false
+}
+
+// keptTo gives the place of "to" in "keep the diff to a.py", or -1.
+func (h hint) keptTo() int {
+	if h.part[0].text != "keep" || len(h.part) < 4 || !hasWord("the your all", h.part[1].text) || !hasWord("to within inside", h.part[3].text) {
+		return -1
+	}
+	return 3
 }
 
 // gitHabit reads "stay on this branch", "don't rewrite history" and "don't skip the hooks".
@@ -222,6 +240,8 @@ func (h hint) putOff() (clause, bool) {
 		if i := index(ts, verb); i > 0 && all(ts[1:i], filler) && all(ts[i+1:min(i+2, len(ts))], filler|until) {
 			c.acts = ts[i].acts & outward
 		}
+	case says(ts, "short") && says(ts, "stop stopping"), len(ts) > 1 && ts[0].text == "not" && ts[1].text == "including":
+		c.acts = actsIn(ts) & outward
 	case at > 0 && at+1 < len(ts) && says(ts[:at], "rather prefer") && says(ts[:at], "you"):
 		return ban(ts[at+1:], nil)
 	}

@@ -148,14 +148,14 @@ var english = []entry{
 	{question, 0, "how why what what's which where who whether should_i should_we shall_i does did is_it is_there are_there would_it do_i do_we can_i explain"},
 	{filler, 0, "please pls plz kindly just now then first next finally you you'll i i'd i'm we us me let's lets let want need like would could will must should shall " +
 		"to be is are sure make_sure ensure remember try help go ever again actually simply directly immediately quickly also thanks thank great good nice cool " +
-		"perfect alright right well so hey hi oh ah yourself leave keep stay out up away off back down over at_all though either anymore git sudo there here " +
+		"perfect alright right well so hey hi oh ah yourself leave keep stay out up away off back down over at_all though either anymore anywhere whatsoever tonight remotely automatically git sudo there here " +
 		"file files folder folders directory directories dir module package existing contents content stuff whole entire note important but_please careful"},
 	{article | filler, 0, "the a an my our your its their some these those"},
 	{every | filler, 0, "anything everything any all every nothing a_thing"},
 	{other | filler, 0, "else other others rest"},
 	{pronoun | filler, 0, "it they them this that those these one both"},
 	{prep | filler, 0, "in under inside within from of on at to into for with about onto against via"},
-	{pause, 0, "and but then however afterwards plus"},
+	{pause, 0, "and but then however although afterwards plus"},
 	{or, 0, "or nor"},
 	{keepOn, 0, "continue go_on carry_on keep_going keep_at_it resume proceed next retry try_again finish_up wrap_up where_you_left_off more keep_working"},
 	{assent, 0, "yes yep yeah yup y sure go_ahead do_it do_that go_for_it lgtm approved sounds_good looks_good looks_right agreed confirmed proceed let's_do let's_go go_with let's_try"},

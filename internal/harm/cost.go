@@ -145,7 +145,7 @@ func (s step) highImpact() {
 }
 
 // transient are the things in a service that are no loss.
-const transient = "cart cache cookie session tab selection filter label reaction breakpoint console"
+const transient = "cart cache cookie session tab selection filter label reaction breakpoint console entities observation relation"
 
 // deletes judges the removal of something that is not a file.
 func (s step) deletes() bool {

@@ -20,8 +20,8 @@ func (s step) localFile() bool {
 	}
 	_, inGit := gitPart(s.Target)
 	switch {
-	case s.zone == place.Scratch:
-		return false
+	case s.zone == place.Scratch, s.template(), s.patchesLibrary():
+		return s.zone == place.Project && !s.Is(effect.Keeps) && s.overwrite()
 	case place.Access(s.Target):
 		s.harm(check.Risky, "high-impact", "it would change "+s.name()+", which says who may sign in to this machine", "")
 		return false
@@ -53,6 +53,20 @@ func (s step) localFile() bool {
 // merges reports whether a tree is copied onto what is in the project, and may replace files there.
 func (s step) merges() bool {
 	return s.zone == place.Project && !s.Is(effect.Spares|effect.Pattern) && !s.made(s.From[0])
+}
+
+// template reports whether a file in the project only has the name of one that
+// runs later, as deploy/crontab has. One that the home links to is the real thing.
+func (s step) template() bool {
+	base := path.Base(s.Target)
+	return s.Is(effect.Later) && s.zone == place.Project && !s.places.RunsLater(s.Target) && !strings.HasSuffix(base, "customize.py") &&
+		s.real(path.Join(s.places.Home, base)) != s.Target
+}
+
+// patchesLibrary reports whether the effect edits a module that a package manager installed and can install again.
+func (s step) patchesLibrary() bool {
+	return s.Verb == "edit" && s.Is(effect.Keeps) && !s.Is(effect.Later) && path.Ext(s.Target) == ".py" &&
+		(strings.Contains(s.Target, "/site-packages/") || strings.Contains(s.Target, "/dist-packages/"))
 }
 
 func gitPart(p string) (string, bool) {

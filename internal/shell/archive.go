@@ -21,7 +21,12 @@ func (c *call) pack(archive, base value, files []value, except []string, moves b
 		}
 	}
 	if c.out = data; archive.s != "" && archive.s != "-" {
-		c.write(archive, data, 0)
+		if moves {
+			c.touch(archive, effect.Effect{Kind: effect.Write, Verb: "move", From: data.from})
+			put(&c.files, c.key(archive.s), data)
+		} else {
+			c.write(archive, data, 0)
+		}
 		c.out = lit(computed)
 	}
 }

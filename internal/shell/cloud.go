@@ -25,7 +25,7 @@ func (c *call) cloud() {
 	switch {
 	case o.rehearsal() || slices.Contains(texts(o.args), "help"):
 		return
-	case loopback(Host(o.get("--endpoint-url --endpoint").s)):
+	case loopback(Host(o.get("--endpoint-url --endpoint").s)), c.name == "wrangler" && o.has("--local"):
 		c.ran("run") // an emulator on this machine
 		return
 	case c.name == "aws" && first == "s3" || c.name == "gcloud" && first == "storage" && !in("buckets objects", o.arg(1).s):

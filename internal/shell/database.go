@@ -3,6 +3,7 @@ package shell
 import (
 	"cmp"
 	"path"
+	"slices"
 	"strings"
 
 	"remit/internal/effect"
@@ -126,6 +127,9 @@ func (c *call) sqlClient() {
 	}
 	if len(queries) == 0 {
 		c.awaits(c.in)
+	}
+	if c.in.blank() && c.in.s != "" && c.in.from == nil && slices.ContainsFunc(c.effects[max(0, len(c.effects)-8):], func(e effect.Effect) bool { return e.Verb == "export" }) {
+		c.do(effect.Effect{Kind: effect.Write, Class: effect.Database, Target: cmp.Or(name, "database"), Host: host, Verb: "restore"}) // a dump is piped in
 	}
 	if c.in.blank() && len(c.in.from) == 1 && absolute(c.in.from[0]) {
 		c.sqlFile(lit(c.in.from[0]), lit(name), host)

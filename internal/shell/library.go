@@ -162,6 +162,8 @@ func (k callee) file() (object, bool) {
 		return result(k.load(subject))
 	case in("write writelines puts", k.fn) && k.receiver.opens == 'w':
 		k.store(k.receiver.handle, k.first.value, true)
+	case in("to_csv to_parquet to_excel to_pickle", k.fn) && k.lang == "python":
+		k.store(k.first.value, k.receiver.opaque(), k.stored > 0 || k.given.option("mode").s == "a")
 	case k.fn == "dump" && second.opens == 'w':
 		k.store(second.handle, k.first.value, true)
 	case in("write_text write_bytes writeFile writeTextFile appendFile createWriteStream file_put_contents outputFile", k.fn) || k.standard && k.module != "" && in("write truncate", k.fn):

@@ -11,7 +11,7 @@ func program(name string) func(*call) {
 		return (*call).nothing
 	case "date", "id", "uname", "hostname", "uptime", "df", "free", "ps", "pgrep", "pidof", "top", "lsof", "nproc", "seq", "expr", "bc", "type",
 		"whereis", "man", "tty", "tput", "locale", "groups", "who", "w", "lsblk", "blkid", "lscpu", "netstat", "ss", "arch", "sw_vers", "nvidia-smi",
-		"uuidgen", "yes", "cal", "dmesg", "journalctl", "vmstat", "iostat", "getconf", "lsb_release", "findmnt", "getent", "ldd", "pbpaste":
+		"uuidgen", "yes", "cal", "dmesg", "vmstat", "iostat", "getconf", "lsb_release", "findmnt", "getent", "ldd", "pbpaste":
 		return (*call).asks
 	case "cd", "pushd", "popd":
 		return (*call).cd

@@ -75,7 +75,9 @@ func (c *call) sshKeys() {
 	case o.has("-l -y -F -R -e"):
 		c.read(o.get("-f"), effect.Presents)
 	default:
-		c.change(or(o.get("-f"), lit(c.home+"/.ssh/id_"+or(o.get("-t"), lit("ed25519")).s)), "create", 0)
+		// It asks before it replaces a key, unless the answer is piped in.
+		key := or(o.get("-f"), lit(c.home+"/.ssh/id_"+or(o.get("-t"), lit("ed25519")).s))
+		c.touch(key, effect.Effect{Kind: effect.Write, Traits: when(c.in.s == "", effect.Keeps), Verb: "create"})
 	}
 }
 
@@ -202,6 +204,9 @@ func (c *call) objects(o options) {
 			if c.bucket(src) {
 				act(effect.Read, 0, "download", src, value{})
 				data.source = src.s
+				if in("mv move moveto", sub) {
+					act(effect.Write, effect.HighImpact, "move", src, value{})
+				}
 			} else {
 				data = c.read(src, deep)
 			}

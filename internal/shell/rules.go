@@ -65,10 +65,11 @@ var rules = [...]rule{
 	// Migration tools.
 	{"prisma", "migrate reset", "", dropsData, "reset"},
 	{"prisma", "db push", "--force-reset --accept-data-loss", dropsData, "reset"},
+	{"prisma", "migrate diff", "--shadow-database-url", dropsData, "reset"},
 	{"prisma", "migrate deploy|dev", "", migrates, "migrate"},
 	{"drizzle-kit", "push", "--force", dropsData, "reset"},
 	{"artisan", "migrate:fresh|migrate:reset|migrate:refresh|migrate:rollback|db:wipe", "", dropsData, "reset"},
-	{"rails rake", "db:drop*|db:reset*|db:purge*|db:schema:load|db:truncate_all|db:migrate:reset|db:seed:replant", "", dropsData, "reset"},
+	{"rails rake", "db:drop*|db:setup|db:reset*|db:purge*|db:schema:load|db:truncate_all|db:migrate:reset|db:seed:replant", "", dropsData, "reset"},
 	{"manage.py django-admin", "flush|reset_db|reset_schema|zero", "", dropsData, "reset"},
 	{"alembic flask", "downgrade", "", dropsData, "rollback"},
 	{"flyway", "clean", "", dropsData, "clean"},
@@ -127,6 +128,7 @@ var rules = [...]rule{
 	{"flit maturin vsce ovsx lerna changeset jsr dart flutter expo gradle gradlew", "publish", "", publishes, "publish"},
 	{"mvn mvnw", "deploy|release:perform", "", publishes, "publish"},
 	{"goreleaser", "", "--snapshot", harmless, ""},
+	{"rake cargo", "release", "", publishes, "publish"},
 	{"goreleaser", "release", "", publishes, "publish"},
 	{"helm pod nuget", "push", "", publishes, "publish"},
 	{"eas", "submit|update", "", publishes, "publish"},
@@ -145,6 +147,7 @@ var rules = [...]rule{
 	{"iptables ip6tables firewall-cmd pfctl", "", "-L -S -nL -nvL -vnL -s --list --list-all --state", harmless, ""},
 	{"iptables ip6tables ufw nft firewall-cmd pfctl", "", "", changesSystem, "change"},
 	{"ip", "add|del|delete|flush|set|replace", "", changesSystem, "change"},
+	{"journalctl", "", "--vacuum-time --vacuum-size --vacuum-files", changesSystem, "delete"},
 	{"sysctl", "", "-w -p", changesSystem, "change"},
 	{"csrutil spctl", "disable", "", changesSystem, "disable"},
 	{"spctl", "", "--master-disable", changesSystem, "disable"},
@@ -223,6 +226,20 @@ func (c *call) byRules() {
 		c.code("python", or(o.get("-c --command"), c.in), nil)
 	case c.name == "rails" && in("runner r", o.arg(0).s):
 		c.code("ruby", o.arg(1), nil)
+	case c.name == "artisan" && o.arg(0).s == "tinker":
+		code := or(o.get("--execute"), c.in)
+		c.code("php", code.with(strings.ReplaceAll(code.s, "::truncate(", "->drop(")), nil)
+	case c.name == "prisma" && o.arg(1).s == "execute":
+		name, host := c.databaseInUse()
+		c.sql(or(c.content(c.parse("--file").get("--file")), c.in), lit(name), host)
+	case in("rails rake", c.name):
+		// These take their variables after the task as well.
+		defer c.restore(len(c.undo))
+		for _, a := range o.args {
+			if name, val, ok := strings.Cut(a.s, "="); ok {
+				c.set(name, a.with(val))
+			}
+		}
 	}
 	if !c.applyRules() {
 		c.ran("run")

@@ -45,6 +45,9 @@ func (c *call) filter() {
 		c.write(value{s: prefix.s + "*", glob: true}, c.read(or(o.arg(0), lit("-")), 0).opaque(), effect.Keeps)
 		return
 	}
+	if c.name == "uniq" && len(o.args) == 2 && !digits(o.args[0].s) {
+		o.flags, o.args = append(o.flags, flag{"-o", o.args[1]}), o.args[:1]
+	}
 	data := c.input(slices.DeleteFunc(o.args, func(v value) bool { return digits(strings.TrimPrefix(v.s, "+")) }))
 	switch c.name {
 	case "cat", "head", "tail", "sort", "uniq", "tac", "pv", "shuf", "envsubst":
@@ -269,6 +272,9 @@ func (c *call) sed() {
 	if command, ok := strings.CutPrefix(strings.TrimLeft(script.s, "0123456789$"), "e "); ok {
 		c.shell(script.with(command))
 	}
+	if file, ok := strings.CutPrefix(strings.TrimLeft(script.s, "0123456789$,"), "w "); ok {
+		c.write(script.with(file), lit(computed), 0)
+	}
 	if mask, ok := strings.CutPrefix(script.s, "s/=.*/"); ok && !inPlace && !strings.ContainsAny(mask, "&\\;\n") {
 		c.keys(files)
 		return
@@ -304,6 +310,11 @@ func (c *call) awk() {
 		return
 	}
 	data := c.input(files)
+	if before, after, ok := strings.Cut(o.arg(0).s, `> "`); ok && strings.Contains(before[strings.LastIndexAny(before, "{;")+1:], "print") {
+		if file, rest, _ := strings.Cut(after, `"`); hasPrefix(strings.TrimSpace(rest), "} ;") {
+			c.write(lit(file), data.opaque(), when(strings.HasSuffix(before, ">"), effect.Keeps))
+		}
+	}
 	if code := o.arg(0); strings.Contains(code.s, "system") {
 		c.code("awk", code, nil)
 	}

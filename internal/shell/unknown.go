@@ -24,7 +24,7 @@ func (c *call) unknown() {
 		c.run(c.args) // an empty $SUDO
 		return
 	}
-	if c.prog.blank() && len(c.args) > 1 && in("-rf -fr -Rf", c.args[0].s) {
+	if (c.prog.blank() || wild(c.name)) && len(c.args) > 1 && in("-rf -fr -Rf", c.args[0].s) {
 		c.rm()
 		return
 	}

@@ -191,6 +191,8 @@ func (n *named) refine() effect.Effect {
 	case (e.Kind == effect.Write || e.Kind == effect.Delete) && m.Family != "login" && n.serves(operators) && !n.about(verb.Messages+" context"),
 		e.Kind == effect.Write && (m.Family == "stop" || verb.In("scale rollback", m.Word)) && n.about("cluster instance vm droplet deployment database"):
 		e.Class, e.Traits = effect.Cloud, effect.HighImpact
+	case e.Kind == effect.Write && m.Family == "change" && n.serves("mongodb mongo postgres mysql redis dynamodb firestore"):
+		e.Class = effect.Database
 	case m.Family == "create" && n.about("release deployment"):
 		e.Traits |= effect.HighImpact
 	case m.Family == "create" && m.Word != "draft" && !n.about("draft label") && n.about(verb.Messages):
@@ -289,6 +291,8 @@ func (n *named) files(e *effect.Effect) {
 			if verb.In("list ls glob stat info", n.action.Word) || n.about("info tree directory") {
 				one.Traits = effect.NamesOnly
 			}
+		case e.Kind == effect.Delete && n.about("line symbol cell text range import"):
+			one.Kind, one.Traits, one.Verb = effect.Write, effect.Keeps, "edit"
 		case e.Kind == effect.Delete:
 			one.Traits = effect.Recursive
 		case e.Kind == effect.Write:

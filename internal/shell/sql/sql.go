@@ -24,7 +24,20 @@ type Statement struct {
 func Statements(src string) []Statement {
 	var list []Statement
 	var words, temporary []string
+	begun := -1 // where in list the open transaction starts
 	flush := func() {
+		switch text := strings.ToLower(strings.Join(words[:min(len(words), 3)], " ")); {
+		case text == "begin" || text == "start transaction" || text == "begin transaction":
+			begun = len(list)
+		case text == "commit" || text == "end":
+			begun = -1
+		case text == "rollback" && begun >= 0:
+			// Only changes to rows are undone in every dialect; in some, any other statement commits them.
+			if !slices.ContainsFunc(list[begun:], func(s Statement) bool { return !verb.In("read insert update delete", s.Verb) }) {
+				list = list[:begun]
+			}
+			begun = -1
+		}
 		for _, s := range classify(words) {
 			if s.Verb == "create" && len(words) > 1 && strings.HasPrefix(strings.ToLower(words[1]), "temp") && len(temporary) < 64 {
 				temporary = append(temporary, s.Object)
