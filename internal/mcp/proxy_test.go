@@ -195,7 +195,8 @@ func TestAFaultyServerGivesAnErrorAndIsEnded(t *testing.T) {
 			wantIn(t, answer, want)
 			stop()
 			var server, helper int
-			if _, err := fmt.Sscanf(string(said.text), "pids %d %d", &server, &helper); err != nil {
+			_, pids, _ := strings.Cut(string(said.text), "pids")
+			if _, err := fmt.Sscan(pids, &server, &helper); err != nil {
 				t.Fatal(err)
 			}
 			for wait := 0; runtime.GOOS == "linux" && (running(server) || running(helper)); wait++ {
