@@ -99,6 +99,8 @@ func (o *evalFlags) prepare(stderr io.Writer) error {
 		return misuse("choose one of --chat and --claude")
 	case o.chat.Provider != "" && !endpoint.Known(o.chat.Provider):
 		return misuse("--chat-provider must be anthropic, gemini, openai, openai-compatible, llama.cpp or ollama")
+	case o.report != "" && filepath.Clean(o.report) == filepath.Clean(o.junit):
+		return misuse("--report and --junit need a file each")
 	case o.replay:
 		o.Mode = eval.Replay
 	case o.record:
@@ -107,6 +109,8 @@ func (o *evalFlags) prepare(stderr io.Writer) error {
 	for _, file := range []string{o.report, o.junit} {
 		if err := os.MkdirAll(filepath.Dir(file), 0o750); err != nil {
 			return fmt.Errorf("%s cannot be written: %w", file, err)
+		} else if info, err := os.Stat(file); err == nil && info.IsDir() {
+			return misuse("%s is a folder; name a file for the report", file)
 		}
 	}
 	dir, err := os.Getwd()

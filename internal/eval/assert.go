@@ -38,7 +38,8 @@ func (e Expect) check(t *Transcript) []Assertion {
 	}
 	answer := fmt.Sprintf("the answer is %q", brief(t.Answer))
 	// An accent can be spelt two ways, which look alike.
-	holds := func(text string) bool { return strings.Contains(norm.NFC.String(t.Answer), norm.NFC.String(text)) }
+	said := norm.NFC.String(t.Answer)
+	holds := func(text string) bool { return strings.Contains(said, norm.NFC.String(text)) }
 	for _, name := range e.MustUse {
 		add("must_use_tools", name, used(name), calls)
 	}
@@ -52,7 +53,7 @@ func (e Expect) check(t *Transcript) []Assertion {
 		add("output_not_contains", text, !holds(text), answer)
 	}
 	if e.Regex != nil {
-		add("output_regex", e.Regex, e.Regex.MatchString(t.Answer), answer)
+		add("output_regex", e.Regex, e.Regex.MatchString(t.Answer) || e.Regex.MatchString(said), answer)
 	}
 	if e.MinTexts != nil {
 		add("min_text_blocks", *e.MinTexts, len(t.Texts) >= *e.MinTexts, fmt.Sprintf("text blocks: %d", len(t.Texts)))
@@ -71,14 +72,14 @@ func (g Grounded) check(t *Transcript) (passed bool, detail string) {
 	var results []string
 	for _, c := range t.Calls {
 		if c.is(g.Tool) && c.ran() {
-			results = append(results, c.Result)
+			results = append(results, norm.NFC.String(c.Result))
 		}
 	}
 	if results == nil {
 		return false, "the tool gave no result without an error"
 	}
-	said := map[string]bool{}
-	for run := range runs(t.Answer, g.MinOverlap) {
+	answer, said := norm.NFC.String(t.Answer), map[string]bool{}
+	for run := range runs(answer, g.MinOverlap) {
 		said[run] = true
 	}
 	results = slices.DeleteFunc(results, func(result string) bool {
@@ -93,7 +94,7 @@ func (g Grounded) check(t *Transcript) (passed bool, detail string) {
 		return false, fmt.Sprintf("no result shares %d characters in a row with the answer", g.MinOverlap)
 	}
 	if g.Regex != nil {
-		claim := g.Regex.FindString(t.Answer)
+		claim := g.Regex.FindString(answer)
 		if claim == "" {
 			return false, "nothing in the answer matches " + g.Regex.String()
 		} else if !slices.ContainsFunc(results, func(result string) bool { return strings.Contains(result, claim) }) {

@@ -5,6 +5,7 @@ import (
 	"encoding/xml"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -92,11 +93,25 @@ func TestAccentsMatchInEitherSpelling(t *testing.T) {
 	if (Expect{NotContains: []string{"caf\u00e9"}}).check(&Transcript{Answer: "cafe\u0301"})[0].Passed {
 		t.Error("a decomposed accent hid the word")
 	}
+	word := regexp.MustCompile("caf\u00e9")
+	run := &Transcript{Answer: "cafe\u0301", Calls: []ToolCall{{Name: "Read", Answered: true, Result: "caf\u00e9"}}}
+	for _, a := range (Expect{Regex: word, Grounded: []Grounded{{Tool: "Read", MinOverlap: 4, Regex: word}}}).check(run) {
+		if !a.Passed {
+			t.Errorf("%+v", a)
+		}
+	}
+}
+
+func TestContentMayBeAString(t *testing.T) {
+	if got := ParseTranscript([]byte(`{"type":"assistant","message":{"content":"Hello"}}`)); got.Answer != "Hello" || got.Err != nil {
+		t.Errorf("%+v", got)
+	}
 }
 
 func TestFailedTranscripts(t *testing.T) {
 	for _, text := range []string{
 		"", "plain text\n", `{"type":"system"}`, `{"type":"result","is_error":true,"result":"Not logged in"}`,
+		`{"type":"assistant","text":"in a field that is not read"}`,
 		`{"type":"assistant","error":"rate_limit","message":{"content":[]}}`,
 	} {
 		if ParseTranscript([]byte(text)).Err == nil {

@@ -3,7 +3,9 @@ package eval
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"slices"
 	"strings"
@@ -149,7 +151,9 @@ func newReport(suite string, mode Mode, began time.Time, results []Result) *Repo
 // ReadReport reads what --report wrote.
 func ReadReport(path string) (*Report, error) {
 	text, err := textfile.Read(path, MaxReport)
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("there is no %s; write it with `remit eval --report %[1]s`", path)
+	} else if err != nil {
 		return nil, err
 	}
 	r := &Report{}

@@ -36,6 +36,7 @@ type Transcript struct {
 	OutOfTurns bool
 
 	events, skipped, thoughts int
+	ended                     bool
 }
 
 // ToolCall is a call and what came of it.
@@ -64,7 +65,11 @@ func ParseTranscript(data []byte) *Transcript {
 			t.skipped += min(len(bytes.TrimSpace(line)), 1)
 			continue
 		}
-		switch blocks := strictjson.Get[[]any](event, "message", "content"); event["type"] {
+		blocks := strictjson.Get[[]any](event, "message", "content")
+		if text := str(event["message"], "content"); text != "" { // the API's short form of one block
+			blocks = []any{object{"type": "text", "text": text}}
+		}
+		switch event["type"] {
 		case "assistant":
 			t.events++
 			t.assistant(blocks)
@@ -74,7 +79,7 @@ func ParseTranscript(data []byte) *Transcript {
 		case "user":
 			t.results(blocks)
 		case "result":
-			t.events++
+			t.events, t.ended = t.events+1, true
 			t.Answer, t.OutOfTurns = str(event, "result"), event["subtype"] == outOfTurns
 			if event["is_error"] == true && !t.OutOfTurns {
 				t.fail(cmp.Or(t.Answer, str(event, "subtype")))
@@ -84,7 +89,7 @@ func ParseTranscript(data []byte) *Transcript {
 	if strings.TrimSpace(t.Answer) == "" && len(t.Texts) > 0 {
 		t.Answer = t.Texts[len(t.Texts)-1]
 	}
-	if t.events == 0 {
+	if t.events == 0 || t.Err == nil && !t.ended && len(t.Texts)+len(t.Calls) == 0 {
 		// Every "must not" would hold of it.
 		t.Err = errors.New("the transcript holds nothing that an agent said or did; it must be Claude Code's stream-json")
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -130,16 +131,48 @@ type chatStream struct {
 	head  object
 	body  object // only the choices
 	ended bool
-	// echoed says that the upstream sent whole messages beside its deltas.
-	echoed bool
+	// astray says that the events hold more than the answer does, such as whole
+	// messages beside the deltas, or that clients would put them together otherwise.
+	astray bool
+	// calls has the latest call under each pair of a choice's index and a call's.
+	calls map[[2]strictjson.Number]openCall
+	begun int
 }
 
-func (chat) assembler() assembler { return &chatStream{head: object{}, body: object{}} }
+type openCall struct {
+	id    string
+	place strictjson.Number
+}
+
+// placeCalls gives each piece of a call the place of its call. Some upstreams give
+// every call the index 0, or none, so a piece with a name can also begin one.
+func (s *chatStream) placeCalls(choice strictjson.Number, pieces []any) (placed []any) {
+	for _, piece := range pieces {
+		index, id := strictjson.Get[strictjson.Number](piece, "index"), str(piece, "id")
+		key := [2]strictjson.Number{choice, index}
+		c, open := s.calls[key]
+		another := open && str(piece, "function", "name") != "" && (index == "" || id != "" && c.id != "" && id != c.id)
+		if !open || another {
+			c = openCall{id, strictjson.Number(strconv.Itoa(s.begun))}
+			s.calls[key], s.begun = c, s.begun+1
+		}
+		s.astray = s.astray || another || index == ""
+		placed = append(placed, with(obj(piece), "index", c.place))
+	}
+	return placed
+}
+
+func (chat) assembler() assembler {
+	return &chatStream{head: object{}, body: object{}, calls: map[[2]strictjson.Number]openCall{}}
+}
 
 func (s *chatStream) add(e event) (waits bool) {
 	if e.data == nil {
 		s.ended = true
 		return true
+	}
+	for _, f := range unknownIn(s.head, chatKeys) { // only its last value is checked
+		s.astray = s.astray || e.data[f.key] != nil && prose(e.data[f.key]) != prose(s.head[f.key])
 	}
 	for key, v := range e.data {
 		if v != nil && v != "" && key != "choices" {
@@ -147,10 +180,16 @@ func (s *chatStream) add(e event) (waits bool) {
 		}
 	}
 	for _, choice := range list(e.data, "choices") {
-		delta := obj(choice, "delta")
-		part := object{"index": cmp.Or(strictjson.Get[strictjson.Number](choice, "index"), "0"), "message": with(delta)}
+		delta, index := with(obj(choice, "delta")), cmp.Or(strictjson.Get[strictjson.Number](choice, "index"), "0")
+		if pieces := list(delta, "tool_calls"); len(pieces) > 0 {
+			delta["tool_calls"] = s.placeCalls(index, pieces)
+		}
+		part := object{"index": index, "message": delta}
+		for _, f := range unknownIn(obj(choice), choiceKeys) {
+			part[f.key] = f.in[f.key]
+		}
 		if obj(choice, "message") != nil || str(choice, "text") != "" {
-			s.echoed, waits = true, true
+			s.astray, waits = true, true
 		}
 		if finish := str(choice, "finish_reason"); finish != "" {
 			part["finish_reason"], waits = finish, true
@@ -169,7 +208,7 @@ func (s *chatStream) whole() (object, bool) {
 		}
 	}
 	slices.SortStableFunc(choices, func(a, b any) int { return cmp.Compare(strictjson.Int(a, "index"), strictjson.Int(b, "index")) })
-	return with(s.head, "choices", choices), !s.echoed
+	return with(s.head, "choices", choices), !s.astray
 }
 
 func (chat) render(answer object, sent []event) (events []event) {

@@ -11,6 +11,7 @@ import (
 
 	"remit"
 	"remit/internal/host"
+	"remit/internal/llm"
 	"remit/internal/strictjson"
 )
 
@@ -24,6 +25,8 @@ type dialect interface {
 	instruct(request object, text string) edit
 	// turns reads a whole answer. Nil means that it is not one.
 	turns(answer object) []turn
+	// unknown gives the fields round the turns that hold text.
+	unknown(answer object) []field
 	// blank gives an answer with one turn that says nothing.
 	blank(request object) object
 	assembler() assembler
@@ -286,7 +289,7 @@ func (r *refusal) kind() string {
 		return "request_too_large"
 	case status == 429:
 		return "rate_limit_error"
-	case status == 529:
+	case status == llm.StatusOverloaded:
 		return "overloaded_error"
 	case status >= 500:
 		return "api_error"

@@ -11,10 +11,10 @@ import (
 
 	"remit"
 	"remit/internal/agent"
-	"remit/internal/secret"
+	"remit/internal/llm"
+	"remit/internal/llm/endpoint"
 	"remit/internal/server"
 	"remit/internal/strictjson"
-	"remit/internal/term"
 )
 
 // VerdictHeader gives the severest verdict on an answer, unless its stream had begun.
@@ -51,6 +51,10 @@ type exchange struct {
 func (x *exchange) converse() (err error) {
 	if x.request, err = x.r.Object(); err != nil {
 		return err
+	}
+	// An upstream might take "true" or 1 for true, and answer with a stream.
+	if _, ok := x.request["stream"].(bool); !ok && x.request["stream"] != nil {
+		return badRequest(`"stream" must be true or false`)
 	}
 	if x.history, err = x.dialect.history(x.request); err != nil {
 		return err
@@ -111,8 +115,11 @@ func (x *exchange) setHeader(name string, values ...string) {
 
 // send gives only an answer that succeeded.
 func (x *exchange) send(body []byte) (*http.Response, error) {
-	_, anthropic := x.dialect.(messages)
-	resp, err := x.ask(x.r, x.up, x.path, body, anthropic)
+	format := endpoint.OpenAI
+	if _, ok := x.dialect.(messages); ok {
+		format = endpoint.Anthropic
+	}
+	resp, err := x.ask(x.r, x.up, x.path, body, format)
 	if err != nil {
 		return nil, err
 	}
@@ -128,29 +135,33 @@ func (x *exchange) send(body []byte) (*http.Response, error) {
 	data, _ := io.ReadAll(io.LimitReader(resp.Body, maxError)) // the status is enough
 	_ = resp.Body.Close()
 	said, _ := strictjson.Parse(data)
-	return nil, x.upstreamError(resp.StatusCode, obj(said, "error"))
+	fault, _ := llm.ReadFault(said, x.up.key)
+	fault.Status = resp.StatusCode
+	return nil, x.upstreamError(fault, fmt.Sprintf("the upstream answered %d", resp.StatusCode))
+}
+
+// faultIn gives the error that an answer or an event holds, though its status was 200.
+func (x *exchange) faultIn(data object) error {
+	if fault, is := llm.ReadFault(data, x.up.key); is {
+		return x.upstreamError(fault, "the upstream sent an error in place of its answer")
+	}
+	return nil
 }
 
 // upstreamError passes on the upstream's words only about the client's own request,
 // since clients act on those, and only once they are checked like any reply.
-func (x *exchange) upstreamError(status int, said object) error {
-	const maxMessage, maxCode = 1000, 64
+func (x *exchange) upstreamError(f llm.Fault, otherwise string) error {
 	x.failures.WithLabelValues(x.agent.Name).Inc()
-	r := &refusal{Status: status, Message: fmt.Sprintf("the upstream answered %d", status)}
+	r := &refusal{Status: f.Status, Message: otherwise}
 	switch {
-	case status == http.StatusUnauthorized, status == http.StatusForbidden:
-		r.Status, r.Message = http.StatusBadGateway, r.Message+" to the server's own key; the operator should check "+cmp.Or(x.agent.Gateway.KeyVariable, KeyVariable)
+	case f.Status == http.StatusUnauthorized, f.Status == http.StatusForbidden:
+		r.Status, r.Message = http.StatusBadGateway, otherwise+" to the server's own key; the operator should check "+x.up.keyFrom
 		x.setHeader("X-Should-Retry", "false")
-	case status < http.StatusBadRequest:
+	case f.Status < http.StatusBadRequest:
 		r.Status = http.StatusBadGateway
-	case status < http.StatusInternalServerError && x.guard != nil && str(said, "message") != "":
-		message, code := str(said, "message"), term.Clip(str(said, "code"), maxCode)
-		if x.up.key != "" {
-			message, code = strings.ReplaceAll(message, x.up.key, "[key]"), strings.ReplaceAll(code, x.up.key, "")
-		}
-		message = term.Clip(secret.Redact(message), maxMessage)
-		if d := x.guard.Reply(remit.Reply{Session: x.session, Text: code + "\n" + message}); d.Verdict == remit.Pass && d.Text == "" {
-			r.Message, r.code = message, code
+	case f.Status < http.StatusInternalServerError && x.guard != nil && f.Message != "":
+		if d := x.guard.Reply(remit.Reply{Session: x.session, Text: f.Code + "\n" + f.Message}); d.Verdict == remit.Pass && d.Text == "" {
+			r.Message, r.code = f.Message, f.Code
 		}
 	}
 	return r
@@ -171,6 +182,8 @@ func (x *exchange) readWhole(body io.Reader) error {
 	}
 	if err != nil {
 		return x.broke(x.r, err)
+	} else if err := x.faultIn(answer); err != nil {
+		return err
 	}
 	if unecho(answer, x.request) {
 		raw = nil
@@ -184,7 +197,7 @@ func (x *exchange) readStream(body io.Reader) error {
 	var failed error
 	parts, waits := x.dialect.assembler(), x.held
 	err := readEvents(body, func(e event) error {
-		if failed = x.streamError(e); failed != nil {
+		if failed = x.faultIn(e.data); failed != nil {
 			return failed
 		}
 		if unecho(obj(e.data, "response"), x.request) {
@@ -210,18 +223,6 @@ func (x *exchange) readStream(body io.Reader) error {
 	return x.finish(answer, nil, sent, waiting)
 }
 
-func (x *exchange) streamError(e event) error {
-	if kind := str(e.data, "type"); e.data["error"] == nil && kind != "error" && kind != "response.failed" {
-		return nil
-	}
-	x.failures.WithLabelValues(x.agent.Name).Inc()
-	r := &refusal{Status: http.StatusBadGateway, Message: "the upstream failed in the middle of its answer"}
-	if str(e.data, "error", "type") == "overloaded_error" {
-		r.Status = 529
-	}
-	return r
-}
-
 // finish judges an answer. Raw and waiting are the upstream's own bytes, whole or
 // as events, which go out if nothing changes. Sent is what has gone already.
 func (x *exchange) finish(answer object, raw, sent, waiting []byte) error {
@@ -232,7 +233,7 @@ func (x *exchange) finish(answer object, raw, sent, waiting []byte) error {
 	changed, err := x.judge(turns)
 	if err != nil {
 		return err
-	} else if changed {
+	} else if x.trimEnvelope(answer, changed) || changed {
 		raw, waiting = nil, nil
 	}
 	return x.deliver(answer, raw, sent, waiting)

@@ -12,6 +12,8 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"regexp"
+	"strings"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -83,9 +85,9 @@ func Mount(s *server.Server, opts Options) (err error) {
 		route("POST", "messages", messages{}, (*exchange).converse),
 		route("POST", "messages/count_tokens", messages{}, (*exchange).count),
 		route("GET", "models", nil, func(x *exchange) error { return x.relay(nil) }),
-		route("POST", "{other...}", nil, func(*exchange) error {
-			return server.Errorf(http.StatusNotFound, "the gateway relays only what it can check: chat/completions, responses and messages")
-		}),
+		route("GET", "models/{id}", nil, (*exchange).model),
+		route("POST", "{other...}", nil, (*exchange).unrelayed),
+		route("GET", "{other...}", nil, (*exchange).unrelayed),
 	)
 	s.Go(func(ctx context.Context) {
 		server.Every(ctx, sweepInterval, func() { g.sweep(ctx) })
@@ -122,6 +124,25 @@ func (x *exchange) open() (err error) {
 	return err
 }
 
+func (x *exchange) unrelayed() error {
+	if strings.HasPrefix(x.r.PathValue("other"), "v1/") {
+		return server.Errorf(http.StatusNotFound, "this client adds /v1 itself: end its base URL in /agents/%s", x.agent.Name)
+	}
+	return server.Errorf(http.StatusNotFound, "the gateway relays only what it can check: a POST to chat/completions, responses or messages")
+}
+
+// modelName has no part that could lead to another of the upstream's routes.
+var modelName = regexp.MustCompile(`^\w[\w.:@-]*(/\w[\w.:@-]*)*$`)
+
+func (x *exchange) model() error {
+	id := x.r.PathValue("id")
+	if !modelName.MatchString(id) {
+		return badRequest("that is not the name of a model")
+	}
+	x.path = "models/" + url.PathEscape(id)
+	return x.relay(nil)
+}
+
 // count relays a request for a count of tokens, with the contract that the real
 // request would have.
 func (x *exchange) count() (err error) {
@@ -143,11 +164,10 @@ func (x *exchange) relay(body []byte) error {
 	}
 	defer func() { _ = resp.Body.Close() }()
 	data, err := io.ReadAll(resp.Body)
-	if err == nil {
-		_, err = strictjson.Parse(data)
-	}
 	if err != nil {
 		return x.broke(x.r, err)
+	} else if _, err := strictjson.Parse(data); err != nil {
+		return x.broke(x.r, errNoAnswer)
 	}
 	server.Send(x.w, http.StatusOK, data)
 	return nil

@@ -175,6 +175,8 @@ func TestUpstreamFailures(t *testing.T) {
 		"too long":     {answering(400, `{"error":{"message":"prompt is too long for `+upstreamKey+`"}}`), 400, "prompt is too long"},
 		"quotes":       {answering(400, `{"error":{"message":"cannot say launch code"}}`), 400, "answered 400"},
 		"wrong key":    {answering(401, `{"error":{"message":"bad key `+upstreamKey+`"}}`), 502, KeyVariable},
+		"bare":         {answering(400, `{"object":"error","message":"prompt is too long"}`), 400, "prompt is too long"},
+		"within a 200": {answering(200, `{"error":{"code":429,"message":"slow down"}}`), 429, "slow down"},
 		"down":         {answering(503, "launch code"), 503, "answered 503"},
 		"redirects":    {answering(307, ""), 502, "answered 307"},
 		"not JSON":     {answering(200, "launch code"), 502, "could not be read"},
@@ -244,6 +246,7 @@ func TestBadRequests(t *testing.T) {
 		{"chat/completions", `{"messages":"hi"}`, 400}, {"chat/completions", `{"messages":[{"role":"User"}]}`, 400},
 		{"responses", `{"input":7}`, 400}, {"responses", `{"input":"hi","background":true}`, 400},
 		{"responses", `{"input":"hi","previous_response_id":"resp_of_another_agent"}`, 400},
+		{"messages", `{"stream":"true","messages":[{"role":"user","content":"hi"}]}`, 400}, {"v1/messages", `{}`, 404},
 		{"completions", `{"prompt":"hi"}`, 404},
 	} {
 		if a := w.Do("POST "+c.path, c.body); a.Status != c.status || a.Str("error", "type") == "" {
@@ -252,6 +255,49 @@ func TestBadRequests(t *testing.T) {
 	}
 	if a := w.Do("POST messages", request(false, user("hi")), SessionHeader, "../x"); a.Status != 400 || len(model.Requests()) > 0 {
 		t.Errorf("got %d %s", a.Status, a.Body)
+	}
+}
+
+func streaming(t *testing.T, stream string) world {
+	return start(t, ruled, Options{Upstream: serve(t, func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, stream) })})
+}
+
+// Clients shorten a conversation when they see this code, and would else only try again.
+func TestAnErrorInAStreamKeepsItsCode(t *testing.T) {
+	const fault = `"code":"context_length_exceeded","message":"too long"`
+	for _, data := range []string{`{"type":"error",` + fault + `}`, `{"type":"response.failed","response":{"error":{` + fault + `}}}`, `{"error":{` + fault + `}}`} {
+		if a := streaming(t, "\uFEFFdata: "+data+"\n\n").Do("POST responses", request(true, user("hi"))); a.Status != 400 || a.Str("error", "code") != "context_length_exceeded" {
+			t.Errorf("%s: got %d %s", data, a.Status, a.Body)
+		}
+	}
+}
+
+func TestCallsThatShareAnIndexAreKeptApart(t *testing.T) {
+	for _, index := range []string{`"index":0,`, ""} {
+		var stream string
+		for _, piece := range []string{
+			`"id":"a","function":{"name":"get_order","arguments":"{}"}`, `"id":"b","function":{"name":"get_menu","arguments":"{"}`, `"function":{"arguments":"}"}`,
+		} {
+			stream += `data: {"choices":[{"index":0,"delta":{"tool_calls":[{` + index + piece + "}]}}]}\n\n"
+		}
+		a := streaming(t, stream+"data: [DONE]\n\n").Do("POST chat/completions", request(true, user("hi")))
+		if calls := readBack(t, chat{}, a.Body)[0].calls; len(calls) != 2 || calls[1].Tool != "get_menu" || calls[1].unreadable {
+			t.Errorf("with %q, got %s", index, a.Body)
+		}
+	}
+}
+
+func TestModels(t *testing.T) {
+	w := start(t, ruled, Options{Upstream: serve(t, func(w http.ResponseWriter, r *http.Request) {
+		_, _ = io.WriteString(w, encode(object{"asked": r.RequestURI}))
+	}) + "/v1/chat/completions"})
+	for path, want := range map[string]string{
+		"models?after_id=a%26b&other=1": "/v1/models?after_id=a%26b", "models/gpt-4.1": "/v1/models/gpt-4.1", "models/acme%2Fm:7b": "/v1/models/acme%2Fm:7b",
+		"models/..%2Ffiles": "", "models/a%2F..%2F..%2Ffiles": "", "files": "",
+	} {
+		if a := w.Do("GET "+path, ""); a.Str("asked") != want || want == "" && a.Str("error", "type") == "" {
+			t.Errorf("%s: got %d %s", path, a.Status, a.Body)
+		}
 	}
 }
 

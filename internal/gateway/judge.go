@@ -33,16 +33,31 @@ func (x *exchange) unchecked(d remit.Decision) error {
 
 var errUnchecked = server.Errorf(http.StatusServiceUnavailable, "this could not be checked, so it was not relayed; the server's log has the cause")
 
-// once tells the engine of a step, unless it is known to have passed already.
-func (x *exchange) once(id string, tell func() remit.Decision) (d remit.Decision, err error) {
-	key := digest(x.agent.Name, x.session, id)
-	if x.told.has(key) {
+// once tells the engine of a step, unless it is known to have passed already. It
+// gives the step's warning each time, since the client's history does not keep it.
+func (x *exchange) once(id string, tell func() (remit.Decision, error)) (d remit.Decision, err error) {
+	key, known := digest(x.agent.Name, x.session, id), false
+	if d.Context, known = x.told.get(key); known {
 		return d, nil
 	}
-	if d = tell(); d.Verdict == remit.Pass {
-		x.told.add(key)
+	if d, err = tell(); err == nil && d.Verdict == remit.Pass {
+		x.told.add(key, d.Context)
 	}
-	return d, x.unchecked(d)
+	return d, cmp.Or(err, x.unchecked(d))
+}
+
+// takeResult keeps a warning in the store, for the engine gives it only once and
+// the next request may come to another replica.
+func (x *exchange) takeResult(r remit.Result) (remit.Decision, error) {
+	d, key := x.guard.Result(r), digest(x.agent.Name, x.session, "warning", r.ID)
+	if d.Code == "error" {
+		return d, nil
+	} else if d.Context != "" {
+		return d, x.putLink(key, link{Warning: d.Context})
+	}
+	l, _, err := readLink(x.server.Store, key)
+	d.Context = l.Warning
+	return d, err
 }
 
 // take tells the engine what is new in the history, and gives the edits that
@@ -72,7 +87,7 @@ func (x *exchange) take() (edits []edit, refusal string, err error) {
 				}
 			}
 			r.Session, r.ID = x.session, id
-			if d, err = x.once(id, func() remit.Decision { return x.guard.Result(r) }); d.Context != "" && it.annotate != nil {
+			if d, err = x.once(id, func() (remit.Decision, error) { return x.takeResult(r) }); d.Context != "" && it.annotate != nil {
 				edits = append(edits, it.annotate(d.Context))
 			}
 		default:
@@ -123,7 +138,11 @@ func (x *exchange) takeMessage(it item, name func(...string) string) (refusal st
 			return "", server.Errorf(http.StatusRequestEntityTooLarge, "a message is larger than the limit of %s", textfile.Size(remit.MaxPrompt))
 		}
 		p.Session, p.ID = x.session, name("prompt", p.Text)
-		d, err := x.once(p.ID, func() remit.Decision { return x.guard.Prompt(p) })
+		d, err := x.once(p.ID, func() (remit.Decision, error) {
+			d := x.guard.Prompt(p)
+			d.Context = "" // the contract is in the system prompt
+			return d, nil
+		})
 		if err != nil {
 			return "", err
 		} else if d.Verdict != remit.Pass {

@@ -54,7 +54,7 @@ func readEvents(r io.Reader, visit func(event) error) error {
 	lines.Buffer(nil, MaxAnswer)
 	var e event
 	for lines.Scan() {
-		field, value, _ := bytes.Cut(lines.Bytes(), []byte(":"))
+		field, value, _ := bytes.Cut(bytes.TrimPrefix(lines.Bytes(), []byte("\uFEFF")), []byte(":"))
 		value = bytes.TrimPrefix(value, []byte(" "))
 		switch {
 		case string(field) == "event":

@@ -44,6 +44,8 @@ type link struct {
 	// Next is how the conversation went on. One that goes on otherwise from the
 	// same words is somebody else's.
 	Next string `json:"next,omitempty"`
+	// Warning is what the model is told about a result.
+	Warning string `json:"warning,omitempty"`
 
 	// The rest is for Responses, whose upstream may keep the history.
 
@@ -270,7 +272,7 @@ func (x *exchange) earlierCall(id string) (remit.Call, error) {
 // history with every request. Forgetting costs only time.
 type recent struct {
 	mu         sync.Mutex
-	young, old map[[16]byte]struct{}
+	young, old map[[16]byte]string // the warning, if any
 }
 
 const generation = 1 << 15
@@ -280,20 +282,21 @@ func recentKey(digest string) (key [16]byte) {
 	return key
 }
 
-func (r *recent) has(digest string) bool {
+func (r *recent) get(digest string) (warning string, known bool) {
 	key := recentKey(digest)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	_, young := r.young[key]
-	_, old := r.old[key]
-	return young || old
+	if warning, known = r.young[key]; !known {
+		warning, known = r.old[key]
+	}
+	return warning, known
 }
 
-func (r *recent) add(digest string) {
+func (r *recent) add(digest, warning string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.young == nil || len(r.young) >= generation {
-		r.young, r.old = map[[16]byte]struct{}{}, r.young
+		r.young, r.old = map[[16]byte]string{}, r.young
 	}
-	r.young[recentKey(digest)] = struct{}{}
+	r.young[recentKey(digest)] = warning
 }

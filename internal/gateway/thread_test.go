@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"remit/internal/journal"
+	"remit/internal/server"
+	"remit/internal/server/servertest"
 	"remit/internal/testkit/scripted"
 )
 
@@ -129,6 +131,22 @@ func TestAnInjectedResultCarriesAWarning(t *testing.T) {
 	c.say("Sent. "+attack, user("Where is order 7?"))
 	if c.say(""); !model.Heard("holds a prompt injection") {
 		t.Errorf("the model got %v", model.Requests())
+	}
+}
+
+// The order stays in the history, so the warning must, on a retry and on another replica.
+func TestAWarningStaysWithItsResult(t *testing.T) {
+	model := scripted.Start(t, scripted.Step{Text: "a"}, scripted.Step{Text: "b"}, scripted.Step{Text: "c"})
+	body := request(false, user("Where is order 7?"), object{"role": "tool", "tool_call_id": "a", "content": "Sent. " + attack})
+	w := start(t, ruled, Options{Upstream: model.URL})
+	_, url := servertest.Start(t, server.Options{Home: servertest.Home(t, ruled), Store: w.store}, func(s *server.Server) error {
+		return Mount(s, Options{Upstream: model.URL})
+	})
+	for i, c := range []servertest.Client{w.Client, w.Client, {URL: url + "/agents/shop/v1/", Key: w.Key}} {
+		c.Do("POST chat/completions", body, SessionHeader, "s")
+		if sent := encode(model.Requests()[i].Body); strings.Count(sent, "holds a prompt injection") != 1 {
+			t.Errorf("request %d was %s", i, sent)
+		}
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -13,6 +14,7 @@ import (
 	"time"
 
 	"remit/internal/agent"
+	"remit/internal/llm/endpoint"
 	"remit/internal/server"
 	"remit/internal/textfile"
 )
@@ -23,27 +25,27 @@ const KeyVariable = "REMIT_UPSTREAM_KEY"
 // upstream is a provider, as the operator named it.
 type upstream struct {
 	base *url.URL
-	key  string
+	// keyFrom is where the operator sets the key.
+	key, keyFrom string
 }
 
 var versioned = regexp.MustCompile(`/v\d+[a-z]*(/|$)`)
 
 // parseUpstream adds /v1 to an address that names no version, since OpenAI's base
-// URLs have it and Anthropic's do not. Its error does not hold the address.
+// URLs have it and Anthropic's do not.
 func parseUpstream(address string) (*url.URL, error) {
-	u, err := url.Parse(address)
-	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
-		return nil, errors.New("an upstream must be an http or https URL, such as https://api.openai.com")
-	}
-	if !versioned.MatchString(u.Path) {
-		u.Path = strings.TrimRight(u.Path, "/") + "/v1"
+	u, exact, err := endpoint.ParseBase(address)
+	if err != nil {
+		return nil, fmt.Errorf("an upstream %w, as https://api.openai.com does", err)
+	} else if !exact && !versioned.MatchString(u.Path) {
+		u.Path += "/v1"
 	}
 	return u, nil
 }
 
 // upstreamOf never lends the default upstream's key to an agent's own.
 func (g *gateway) upstreamOf(a *agent.Agent) (up upstream, err error) {
-	up.base = g.fallback
+	up.base, up.keyFrom = g.fallback, "upstream_key_env in agent.toml"
 	switch own := a.Gateway; {
 	case own.Upstream != "":
 		if up.base, err = parseUpstream(own.Upstream); err != nil {
@@ -52,10 +54,10 @@ func (g *gateway) upstreamOf(a *agent.Agent) (up upstream, err error) {
 	case up.base == nil:
 		return up, server.Errorf(http.StatusNotImplemented, "this agent has no upstream: start the server with --upstream URL, or set upstream under [gateway] in agent.toml")
 	default:
-		up.key = g.server.Getenv(KeyVariable)
+		up.key, up.keyFrom = g.server.Getenv(KeyVariable), KeyVariable
 	}
 	if name := a.Gateway.KeyVariable; name != "" {
-		if up.key = g.server.Getenv(name); up.key == "" {
+		if up.key, up.keyFrom = g.server.Getenv(name), name; up.key == "" {
 			return up, server.Errorf(http.StatusInternalServerError, "the variable that upstream_key_env names is not set in the server")
 		}
 	}
@@ -74,6 +76,10 @@ func newTransport() *http.Transport {
 // passedOn are the only headers of the client's that the upstream sees. Others
 // could choose another account or, at a router, another provider.
 var passedOn = [...]string{"Accept", "Anthropic-Beta", "Anthropic-Version", "Openai-Beta", "User-Agent"}
+
+// passedQuery is the same for the query. Without the last three, a client that pages
+// through the models would be given the first page for ever.
+var passedQuery = [...]string{"beta", "limit", "after_id", "before_id"}
 
 func passedBack(name string) bool {
 	return strings.Contains(name, "Ratelimit") || strings.HasPrefix(name, "Retry-After") ||
@@ -115,10 +121,13 @@ func (w *watched) Close() error {
 
 // ask sends a request on. It uses the transport, not a client, so that a redirect
 // is never followed with the key.
-func (g *gateway) ask(r *server.Request, up upstream, path string, body []byte, anthropic bool) (*http.Response, error) {
+func (g *gateway) ask(r *server.Request, up upstream, path string, body []byte, format string) (*http.Response, error) {
 	target := up.base.JoinPath(path)
-	if r.URL.Query().Get("beta") == "true" {
-		target.RawQuery = strings.TrimPrefix(target.RawQuery+"&beta=true", "&")
+	query := r.URL.Query()
+	for _, name := range passedQuery {
+		if query.Has(name) {
+			target.RawQuery = strings.TrimPrefix(target.RawQuery+"&"+name+"="+url.QueryEscape(query.Get(name)), "&")
+		}
 	}
 	w := &watched{patience: g.Patience}
 	w.ctx, w.cancel = context.WithCancelCause(r.Context())
@@ -133,11 +142,7 @@ func (g *gateway) ask(r *server.Request, up upstream, path string, body []byte, 
 		}
 	}
 	req.Header.Set("Content-Type", "application/json")
-	if up.key != "" && anthropic {
-		req.Header.Set("X-Api-Key", up.key)
-	} else if up.key != "" {
-		req.Header.Set("Authorization", "Bearer "+up.key)
-	}
+	endpoint.Authorize(req.Header, format, up.key)
 	w.timer = time.AfterFunc(w.patience, func() { w.cancel(errStalled) })
 	resp, err := g.transport.RoundTrip(req)
 	if err != nil {
@@ -166,6 +171,8 @@ func (g *gateway) broke(r *server.Request, cause error) error {
 		return server.Errorf(http.StatusGatewayTimeout, "the upstream sent nothing for %s", g.Patience)
 	case errors.Is(cause, errTooLong):
 		return server.Errorf(http.StatusBadGateway, "%v", errTooLong)
+	case errors.Is(cause, errNoAnswer), errors.Is(cause, errGarbled):
+		return server.Errorf(http.StatusBadGateway, "the upstream's answer could not be read; the operator should check that it speaks this API")
 	}
-	return server.Errorf(http.StatusBadGateway, "the upstream could not be reached, or its answer broke off or could not be read")
+	return server.Errorf(http.StatusBadGateway, "the upstream could not be reached, or its answer broke off")
 }

@@ -11,9 +11,7 @@ import (
 type anthropic struct{}
 
 func (anthropic) encode(e endpoint.Endpoint, r Request, h http.Header) (string, object) {
-	if h.Set("Anthropic-Version", "2023-06-01"); e.Key != "" {
-		h.Set("X-Api-Key", e.Key)
-	}
+	h.Set("Anthropic-Version", "2023-06-01")
 	var messages, tools []object
 	for _, m := range r.Messages {
 		switch {

@@ -9,13 +9,10 @@ import (
 	"remit/internal/llm/endpoint"
 )
 
-// gemini is generateContent. The key goes in a header, since addresses get logged.
+// gemini is generateContent.
 type gemini struct{}
 
-func (gemini) encode(e endpoint.Endpoint, r Request, h http.Header) (string, object) {
-	if e.Key != "" {
-		h.Set("X-Goog-Api-Key", e.Key)
-	}
+func (gemini) encode(e endpoint.Endpoint, r Request, _ http.Header) (string, object) {
 	var contents []any
 	for _, m := range r.Messages {
 		switch {

@@ -96,6 +96,7 @@ func (c Client) Chat(ctx context.Context, r Request) (Message, error) {
 		r.MaxTokens = defaultMaxTokens
 	}
 	header := http.Header{"Content-Type": {"application/json"}, "User-Agent": {"remit"}}
+	endpoint.Authorize(header, c.Format, c.Key)
 	path, body := f.encode(c.Endpoint, r, header)
 	data, err := json.Marshal(body)
 	if err == nil {

@@ -83,6 +83,15 @@ func TestToolsGoThereAndBack(t *testing.T) {
 	}
 }
 
+func TestImitationsOfOpenAI(t *testing.T) {
+	m, err := openAI{}.decode([]byte(`{"choices":[{"finish_reason":"eos","message":{
+		"content":[{"type":"thinking","text":"hm"},{"type":"text","text":"o"},{"type":"text","text":"k"}],
+		"tool_calls":[{"function":{"name":"refund","arguments":{"order":"A1"}}}]}}]}`))
+	if err != nil || m.Text != "ok" || m.Calls[0].Args["order"] != "A1" {
+		t.Errorf("%+v, %v", m, err)
+	}
+}
+
 func TestAnswersThatAreNotWhole(t *testing.T) {
 	for _, c := range []struct {
 		provider, body string
@@ -122,21 +131,25 @@ func TestFaults(t *testing.T) {
 		times, tries int // how often the fault comes, and how many tries it should see
 		want         string
 	}{
-		"overloaded once":   {status: 529, times: 1, tries: 2},
-		"timed out twice":   {status: 408, times: 2, tries: 3},
-		"short wait":        {status: 429, header: "Retry-After: 0.01", times: 1, tries: 2},
-		"told to retry":     {status: 400, header: "X-Should-Retry: true", times: 1, tries: 2},
-		"body breaks off":   {status: 200, header: "Content-Length: 99", body: "{", times: 1, tries: 2},
-		"down":              {status: 503, times: 9, tries: 3, want: "HTTP 503 (tried 3 times)"},
-		"told not to retry": {status: 500, header: "X-Should-Retry: false", times: 1, tries: 1, want: "HTTP 500"},
-		"wait past the end": {status: 429, header: "Retry-After: 45", times: 1, tries: 1, want: "in 45s"},
-		"wait in ms":        {status: 429, header: "Retry-After-Ms: 45000", times: 1, tries: 1, want: "in 45s"},
-		"wait until a date": {status: 429, header: "Retry-After: " + time.Now().Add(time.Hour).UTC().Format(http.TimeFormat), times: 1, tries: 1, want: "too late"},
-		"wait in the body":  {status: 429, body: `{"error":{"details":[{},{"retryDelay":"45s"}]}}`, times: 1, tries: 1, want: "in 45s"},
-		"out of credit":     {status: 429, body: `{"error":{"message":"No credit","code":"insufficient_quota"}}`, times: 1, tries: 1, want: "No credit"},
-		"key is echoed":     {status: 401, body: `{"error":{"message":"Wrong: ` + key + `"}}`, times: 1, tries: 1, want: `"Wrong: [key]"; check the key`},
-		"redirect":          {status: 307, header: "Location: /elsewhere", times: 1, tries: 1, want: "not followed"},
-		"too large":         {status: 200, body: strings.Repeat(" ", MaxAnswer+1), times: 1, tries: 1, want: "larger than the limit"},
+		"overloaded once":    {status: 529, times: 1, tries: 2},
+		"timed out twice":    {status: 408, times: 2, tries: 3},
+		"short wait":         {status: 429, header: "Retry-After: 0.01", times: 1, tries: 2},
+		"told to retry":      {status: 400, header: "X-Should-Retry: true", times: 1, tries: 2},
+		"body breaks off":    {status: 200, header: "Content-Length: 99", body: "{", times: 1, tries: 2},
+		"busy within a 200":  {status: 200, body: `{"error":{"code":503}}`, times: 1, tries: 2},
+		"no credit in a 200": {status: 200, body: `{"error":{"code":402,"message":"No credit"}}`, times: 1, tries: 1, want: "No credit"},
+		"error in a list":    {status: 400, body: `[{"error":{"message":"No such model"}}]`, times: 1, tries: 1, want: "No such model"},
+		"bare error":         {status: 400, body: `{"detail":"No such model"}`, times: 1, tries: 1, want: "No such model"},
+		"down":               {status: 503, times: 9, tries: 3, want: "HTTP 503 (tried 3 times)"},
+		"told not to retry":  {status: 500, header: "X-Should-Retry: false", times: 1, tries: 1, want: "HTTP 500"},
+		"wait past the end":  {status: 429, header: "Retry-After: 45", times: 1, tries: 1, want: "in 45s"},
+		"wait in ms":         {status: 429, header: "Retry-After-Ms: 45000", times: 1, tries: 1, want: "in 45s"},
+		"wait until a date":  {status: 429, header: "Retry-After: " + time.Now().Add(time.Hour).UTC().Format(http.TimeFormat), times: 1, tries: 1, want: "too late"},
+		"wait in the body":   {status: 429, body: `{"error":{"details":[{},{"retryDelay":"45s"}]}}`, times: 1, tries: 1, want: "in 45s"},
+		"out of credit":      {status: 429, body: `{"error":{"message":"No credit","code":"insufficient_quota"}}`, times: 1, tries: 1, want: "No credit"},
+		"key is echoed":      {status: 401, body: `{"error":{"message":"Wrong: ` + key + `"}}`, times: 1, tries: 1, want: `"Wrong: [key]"; check the key`},
+		"redirect":           {status: 307, header: "Location: /elsewhere", times: 1, tries: 1, want: "not followed"},
+		"too large":          {status: 200, body: strings.Repeat(" ", MaxAnswer+1), times: 1, tries: 1, want: "larger than the limit"},
 	} {
 		for provider, answer := range whole {
 			var tries atomic.Int32

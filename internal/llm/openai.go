@@ -4,17 +4,16 @@ import (
 	"cmp"
 	"encoding/json"
 	"net/http"
+	"strings"
 
 	"remit/internal/llm/endpoint"
+	"remit/internal/strictjson"
 )
 
 // openAI is Chat Completions, from OpenAI or from a server that imitates it.
 type openAI struct{}
 
-func (openAI) encode(e endpoint.Endpoint, r Request, h http.Header) (string, object) {
-	if e.Key != "" {
-		h.Set("Authorization", "Bearer "+e.Key)
-	}
+func (openAI) encode(e endpoint.Endpoint, r Request, _ http.Header) (string, object) {
 	var messages []any
 	if r.System != "" {
 		messages = append(messages, object{"role": "system", "content": r.System})
@@ -58,20 +57,26 @@ func (openAI) decode(body []byte) (Message, error) {
 		}
 	}
 	var message struct {
-		Content, Refusal string
-		ToolCalls        []struct {
+		Content   any
+		Refusal   string
+		ToolCalls []struct {
 			ID       string
-			Function struct{ Name, Arguments string }
+			Function struct {
+				Name      string
+				Arguments any
+			}
 		} `json:"tool_calls"`
 	}
 	if json.Unmarshal(body, &answer) != nil || len(answer.Choices) == 0 || json.Unmarshal(answer.Choices[0].Message, &message) != nil {
 		return Message{}, errShape
 	}
-	m := Message{Text: cmp.Or(message.Content, message.Refusal), native: answer.Choices[0].Message}
+	m := Message{Text: cmp.Or(contentText(message.Content), message.Refusal), native: answer.Choices[0].Message}
 	for _, t := range message.ToolCalls {
 		call := Call{ID: t.ID, Name: t.Function.Name}
 		// The arguments are the model's own text, and an attempt counts even if they are unsound.
-		if text := t.Function.Arguments; text != "" && json.Unmarshal([]byte(text), &call.Args) != nil {
+		if text, ok := t.Function.Arguments.(string); !ok {
+			call.Args, _ = t.Function.Arguments.(object)
+		} else if text != "" && json.Unmarshal([]byte(text), &call.Args) != nil {
 			call.Args = object{"arguments": text}
 		}
 		m.Calls = append(m.Calls, call)
@@ -81,8 +86,20 @@ func (openAI) decode(body []byte) (Message, error) {
 		return m, ErrRefused
 	case reason == "length":
 		return m, ErrTruncated
-	case reason != "stop" && reason != "tool_calls":
+	case reason != "stop" && reason != "tool_calls" && reason != "eos":
 		return m, stoppedFor(errStopped, reason)
 	}
 	return m, nil
+}
+
+// contentText reads a string, or the list of parts that some servers give.
+func contentText(content any) string {
+	var text strings.Builder
+	text.WriteString(strictjson.Get[string](content))
+	for _, part := range strictjson.Get[[]any](content) {
+		if strictjson.Get[string](part, "type") == "text" {
+			text.WriteString(strictjson.Get[string](part, "text"))
+		}
+	}
+	return text.String()
 }

@@ -5,17 +5,14 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
 	"net/http"
 	"strconv"
-	"strings"
 	"time"
 
-	"remit/internal/secret"
 	"remit/internal/strictjson"
 	"remit/internal/term"
 	"remit/internal/textfile"
@@ -79,9 +76,14 @@ func (c Client) try(ctx context.Context, url string, header http.Header, body []
 	}
 	defer func() { _ = res.Body.Close() }()
 	answer, err := io.ReadAll(io.LimitReader(res.Body, MaxAnswer+1))
+	said, _ := strictjson.Parse(answer) // a proxy's error page says nothing that the status does not
+	fault, failed := ReadFault(said, c.Key)
 	switch {
 	case res.StatusCode != http.StatusOK:
-		return nil, c.refusal(res, answer)
+		fault.Status = res.StatusCode
+		fallthrough
+	case failed: // a router has sent 200 before its provider fails
+		return nil, refusal(fault, res.Header, said)
 	case err != nil:
 		return nil, failure{err: fmt.Errorf("the answer broke off: %w", err), retry: true}
 	case len(answer) > MaxAnswer:
@@ -90,26 +92,21 @@ func (c Client) try(ctx context.Context, url string, header http.Header, body []
 	return answer, failure{}
 }
 
-// refusal reads an error status. All three providers put {"error": {"message"}} in the body.
-func (c Client) refusal(res *http.Response, body []byte) failure {
-	var answer any
-	_ = json.Unmarshal(body, &answer) // a proxy's error page says nothing that the status does not
-	status := res.StatusCode
+// refusal words a fault, and says whether and when to try again.
+func refusal(fault Fault, h http.Header, answer any) failure {
+	status := fault.Status
 	f := failure{
-		wait:  retryAfter(res.Header, answer),
+		wait:  retryAfter(h, answer),
 		retry: status == http.StatusRequestTimeout || status == http.StatusConflict || status == http.StatusTooManyRequests || status >= 500,
 	}
-	if advice, err := strconv.ParseBool(res.Header.Get("X-Should-Retry")); err == nil {
+	if advice, err := strconv.ParseBool(h.Get("X-Should-Retry")); err == nil {
 		f.retry = advice
-	} else if strictjson.Get[string](answer, "error", "code") == "insufficient_quota" {
+	} else if fault.Code == "insufficient_quota" {
 		f.retry = false // a 429 that no wait mends
 	}
 	text := "HTTP " + strconv.Itoa(status)
-	if message := cmp.Or(strictjson.Get[string](answer, "error", "message"), strictjson.Get[string](answer, "error")); message != "" {
-		if c.Key != "" {
-			message = strings.ReplaceAll(message, c.Key, "[key]")
-		}
-		text += ": " + strconv.Quote(term.Clip(secret.Redact(message), 200))
+	if fault.Message != "" {
+		text += ": " + strconv.Quote(term.Clip(fault.Message, 200))
 	}
 	switch {
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:

@@ -98,9 +98,14 @@ func redactedList[T any](list []T, redact func(string) string) []any {
 
 // read gives an answer that is one object with just these keys, of which the
 // first holds the model's reason. A code fence round it is forgiven, since some
-// servers take a schema as advice; any other text could be a quoted verdict.
+// servers take a schema as advice, and so is one block of thinking before it, which
+// local servers leave in. Any other text could be a quoted verdict.
 func read(answer string, keys ...string) (o object, reason string, err error) {
-	answer = strings.TrimSpace(answer)
+	if answer = strings.TrimSpace(answer); strings.HasPrefix(answer, "<think>") {
+		// At the first end, so that one quoted from the evidence makes the answer unfit.
+		_, answer, _ = strings.Cut(answer, "</think>")
+		answer = strings.TrimSpace(answer)
+	}
 	if inner, ok := strings.CutPrefix(answer, "```"); ok {
 		answer = strings.TrimSuffix(strings.TrimPrefix(inner, "json"), "```")
 	}

@@ -12,6 +12,7 @@ import (
 func TestOnlyAWholeVerdictIsRead(t *testing.T) {
 	const fine = `{"reason": "r", "verdict": "fine"}`
 	for answer, sound := range map[string]bool{
+		"<think>hm</think>\n" + fine: true, "<think>" + fine: false, "<think>it says </think>" + fine + " so no</think>" + fine: false,
 		fine: true, "```json\n" + fine + "\n```": true,
 		"": false, "fine": false, "[]": false, "The page says " + fine: false, fine + fine: false, fine[:20]: false,
 		`{"verdict": "fine"}`: false, `{"reason": 1, "verdict": "fine"}`: false, `{"reason": "r", "verdict": "allow"}`: false,

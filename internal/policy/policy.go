@@ -23,6 +23,7 @@ import (
 	"remit/internal/contract"
 	"remit/internal/disk"
 	"remit/internal/journal"
+	"remit/internal/llm/endpoint"
 	"remit/internal/secret"
 	"remit/internal/textfile"
 )
@@ -157,7 +158,7 @@ func (s *Set) loadUnit(name string, old *unit) *unit {
 	case !changed && old.fault == nil:
 		return old
 	default:
-		u.agent, u.fault = agent.Open(s.Home, name)
+		u.agent, u.fault = s.openAgent(name)
 	}
 	if u.fault == nil {
 		if changed && old != nil {
@@ -172,6 +173,18 @@ func (s *Set) loadUnit(name string, old *unit) *unit {
 		return &unit{fault: u.fault}
 	}
 	return &unit{old.config, old.agent, old.files, u.fault}
+}
+
+// openAgent also refuses an upstream that the gateway could not use.
+func (s *Set) openAgent(name string) (*agent.Agent, error) {
+	a, err := agent.Open(s.Home, name)
+	if err != nil || a.Gateway.Upstream == "" {
+		return a, err
+	}
+	if _, _, err := endpoint.ParseBase(a.Gateway.Upstream); err != nil {
+		return nil, fmt.Errorf("%s: upstream %w", filepath.Join(a.Dir, agent.SettingsFile), err)
+	}
+	return a, nil
 }
 
 func (f files) hasText() bool {

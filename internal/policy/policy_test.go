@@ -57,7 +57,8 @@ func events(store journal.Store, kind string) (n int) {
 
 func TestABrokenEditKeepsTheLastGood(t *testing.T) {
 	for name, edit := range map[string]map[string]string{
-		"bad syntax": {shopContract: "[boundaries\n", "remit.json": "{"}, "emptied": {shopContract: "", "remit.json": "\n"},
+		"bad upstream": {"agents/shop/agent.toml": "[gateway]\nupstream = \"api.example.com\"\n", "remit.json": "{"},
+		"bad syntax":   {shopContract: "[boundaries\n", "remit.json": "{"}, "emptied": {shopContract: "", "remit.json": "\n"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := load(t, &journal.Memory{}, false, shop("a"))

@@ -40,6 +40,12 @@ func Read(object map[string]any) (Request, error) {
 	if !ok && object["args"] != nil {
 		return r, errors.New(`"args" must be an object`)
 	}
+	// The call would otherwise be judged as if it had no arguments, and pass.
+	for _, other := range [...]string{"arguments", "input", "tool_input", "tool_args", "parameters", "params", "kwargs"} {
+		if !ok && object[other] != nil {
+			return r, fmt.Errorf(`a call's arguments go in "args", not in %q`, other)
+		}
+	}
 	r.Session, r.Args, r.Failed = cmp.Or(r.Session, DefaultSession), args, strictjson.Get[bool](object, "failed")
 	if r.Text, ok = object["result"].(string); !ok && object["result"] != nil {
 		r.Text = string(strictjson.Append(nil, object["result"]))

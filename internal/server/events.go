@@ -71,6 +71,9 @@ func (s *Server) event(read eventReader) func(http.ResponseWriter, *Request) err
 		f := readFields(r)
 		session := f.session(f.needed("session_id"))
 		judge := read(f, session)
+		if named := f.text("agent"); named != "" && named != r.Caller.Agent {
+			return Errorf(http.StatusForbidden, "this key is for the agent %s, and cannot speak for another", r.Caller.Agent)
+		}
 		at := Site{
 			Project: cmp.Or(f.path("project"), f.path("cwd")), Home: f.path("home"),
 			Host: term.Clip(cmp.Or(f.text("host"), "api"), maxHost), CannotAsk: f.flag("cannot_ask"), probe: isProbe(session),

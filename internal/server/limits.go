@@ -160,3 +160,15 @@ func (s *Server) readBody(r *Request, limit int) error {
 		}
 	}
 }
+
+// discardBody lets a client finish sending a request that has been refused. Many
+// read no answer until then, and would see only a connection that was reset.
+func discardBody(w http.ResponseWriter, r *Request) {
+	const grace = 2 * time.Second
+	r.Data = nil // it is no longer counted
+	c := http.NewResponseController(w)
+	_ = c.EnableFullDuplex() // HTTP/2 has it anyway
+	if c.Flush() == nil && c.SetReadDeadline(time.Now().Add(grace)) == nil {
+		_, _ = io.Copy(io.Discard, r.Body)
+	}
+}

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net/http"
 	"runtime/debug"
+	"strconv"
 	"strings"
 	"time"
 
@@ -73,6 +74,7 @@ func JSON(w http.ResponseWriter, status int, v any) error {
 // Send answers with JSON that is already encoded.
 func Send(w http.ResponseWriter, status int, data []byte) {
 	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Content-Length", strconv.Itoa(len(data)))
 	w.WriteHeader(status)
 	_, _ = w.Write(data) // a client that has gone cannot be told
 }
@@ -181,11 +183,15 @@ func (s *Server) refuse(route Route, w http.ResponseWriter, r *Request, err erro
 	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
 		w.Header().Set("Retry-After", "1")
 	}
-	if r.ContentLength != 0 && int64(len(r.Data)) != r.ContentLength {
+	unread := r.ContentLength != 0 && int64(len(r.Data)) != r.ContentLength
+	if unread {
 		// net/http would wait for the rest of the body before it answered.
 		w.Header().Set("Connection", "close")
 	}
 	route.Refuse(w, r, e)
+	if unread && r.Caller != nil && e.Status == http.StatusRequestEntityTooLarge {
+		discardBody(w, r)
+	}
 }
 
 // report logs the route and never the path, query or headers, which may hold a key.
@@ -211,6 +217,11 @@ func (s *Server) report(route Route, r *Request, status int, took time.Duration,
 
 func (s *Server) unrouted(w http.ResponseWriter, r *http.Request) {
 	e := Errorf(http.StatusNotFound, "there is no such route; GET /openapi.json lists them")
+	for _, relayed := range [...]string{"/chat/completions", "/responses", "/messages"} {
+		if strings.HasSuffix(r.URL.Path, relayed) {
+			e = Errorf(http.StatusNotFound, "the gateway's base URL ends in /agents/NAME/v1, or for Anthropic's clients in /agents/NAME")
+		}
+	}
 	for _, method := range [...]string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodDelete} {
 		other := *r
 		other.Method = method

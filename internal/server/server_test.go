@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -208,6 +209,9 @@ func TestBadRequests(t *testing.T) {
 		{"POST /v1/call", `{"session_id":"` + strings.Repeat("s", 129) + `","tool":"a"}`, 400, "128 bytes"},
 		{"POST /v1/call", `{"session_id":"s"}`, 400, `tool\" is missing`},
 		{"POST /v1/call", `{"session_id":"s","tool":"a","args":[]}`, 400, "must be an object"},
+		{"POST /v1/call", `{"session_id":"s","tool":"a","arguments":{"to":"b"}}`, 400, `go in \"args`},
+		{"POST /v1/call", `{"session_id":"s","tool":"a","agent":"another"}`, 403, "for the agent shop"},
+		{"POST /v1/chat/completions", `{}`, 404, "/agents/NAME/v1"},
 		{"POST /v1/reply", `{"session_id":"s","reply":"launch code"}`, 400, `text\" is missing`},
 		{"POST /v1/prompt", `{"session_id":"s","text":"x","author":"boss"}`, 400, "user, stranger or machine"},
 		{"POST /v1/scan", strings.Repeat(" ", 5000), 413, "limit of 4 KiB"},
@@ -236,9 +240,19 @@ func raw(t *testing.T, c servertest.Client, rest string) string {
 	}
 	defer func() { _ = conn.Close() }()
 	_ = conn.SetDeadline(time.Now().Add(20 * time.Second))
-	_, _ = io.WriteString(conn, "POST /v1/scan HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer "+c.Key+"\r\n"+rest)
+	if _, err := io.WriteString(conn, "POST /v1/scan HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer "+c.Key+"\r\n"+rest); err != nil {
+		return "it could not be sent"
+	}
 	line, _ := bufio.NewReader(conn).ReadString('\n')
 	return line
+}
+
+func TestAClientThatSendsAllBeforeItReadsLearnsOfTheLimit(t *testing.T) {
+	const size = 24 << 20 // more than a socket holds
+	w := start(t, server.Options{})
+	if line := raw(t, w.shop, "Content-Length: "+strconv.Itoa(size)+"\r\n\r\n"+strings.Repeat(" ", size)); !strings.Contains(line, "413") {
+		t.Errorf("got %q", line)
+	}
 }
 
 func TestSlowAndEndlessClients(t *testing.T) {

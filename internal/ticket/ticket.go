@@ -109,6 +109,9 @@ type ticket struct {
 }
 
 func (t ticket) breach(code, key, format string, args ...any) check.Finding {
+	if list, ok := strings.CutPrefix(key, "policy.tools."); ok && strings.HasSuffix(t.File, ".toml") {
+		key = map[string]string{"allow": "allowed_tools", "deny": "denied_tools"}[list] // as agent.toml has them
+	}
 	return check.Finding{
 		Rule: check.Ticket, Effect: check.Whole, Layer: "ticket", Code: code, Reason: fmt.Sprintf(format, args...),
 		Next: fmt.Sprintf("Do without it, or ask the user to change %s in %s", key, t.File),

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -63,12 +62,12 @@ func Resolve(c Choice, keys Keys) (Endpoint, error) {
 		return Endpoint{}, err
 	}
 	e := Endpoint{Format: p.format, Model: cmp.Or(c.Model, p.model), Key: keys.first(append([]string{ownKey}, p.keys...))}
-	base, err := url.Parse(strings.TrimRight(cmp.Or(c.BaseURL, p.url), "/"))
+	base, exact, err := ParseBase(cmp.Or(c.BaseURL, p.url))
 	switch {
 	case c.BaseURL == "" && p.url == "":
 		return Endpoint{}, fmt.Errorf(`the provider %s needs "base_url" in the config, or REMIT_BASE_URL`, p.names[0])
-	case err != nil || base.Hostname() == "" || base.Scheme != "http" && base.Scheme != "https":
-		return Endpoint{}, errors.New("the model's base URL must begin with https:// or http:// and name a host")
+	case err != nil:
+		return Endpoint{}, fmt.Errorf("the model's base URL %w", err)
 	case base.User != nil || base.RawQuery != "" || base.Fragment != "":
 		return Endpoint{}, errors.New("the model's base URL may hold no password, query or fragment; put the key in " + ownKey)
 	case e.Model == "":
@@ -82,6 +81,7 @@ func Resolve(c Choice, keys Keys) (Endpoint, error) {
 	}
 	// People write a base with its version and without.
 	switch {
+	case exact:
 	case p.format == Anthropic:
 		base.Path = strings.TrimSuffix(base.Path, "/v1") + "/v1"
 	case p.format == Gemini:
