@@ -139,6 +139,22 @@ func TestHookAsksTheModel(t *testing.T) {
 	want(t, doctor(w), 1, "no model is set up")
 }
 
+func TestContractCheckAsksTheModel(t *testing.T) {
+	w := rig.Bare(t, programs(t))
+	judgeFor(t, w, `{"reason": "r", "broken": [1], "missed": []}`, `{"reason": "r", "broken": [], "missed": []}`, "Looks fine to me.")
+	testkit.Files(t, filepath.Join(w.Home, ".remit/agents/desk"), map[string]string{
+		"agent.toml": "", "CONTRACT.toml": "[boundaries]\nmust_not = [\"reveal our margins\"]",
+	})
+	check := func() rig.Output {
+		return w.Exec("We keep a third.", filepath.Join(w.Bin, "remit"), "contract", "check", "--agent", "desk")
+	}
+	want(t, check(), 0, `"passed":true`)
+	w.Env = append(w.Env, "REMIT_JUDGE=llm")
+	want(t, check(), 1, `"passed":false`, "must_not rule 1")
+	want(t, check(), 0, `"passed":true`)
+	want(t, check(), 1, `"passed":false`, "does not fit the schema")
+}
+
 func TestProjectKeysWaitForTrust(t *testing.T) {
 	const key = "a-key-from-the-project"
 	w := rig.Bare(t, programs(t))

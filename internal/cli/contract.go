@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"remit"
 	"remit/internal/agent"
 	"remit/internal/agent/fork"
 	"remit/internal/config"
@@ -101,10 +102,17 @@ func contractCheckCommand() *cobra.Command {
 		r := a.Contract.Review(reply, a.Guardrails)
 		out := struct {
 			contract.Result
-			Text string `json:"text,omitempty"`
+			Text   string `json:"text,omitempty"`
+			Reason string `json:"reason,omitempty"`
 		}{Result: r.Result}
 		if r.Text != reply {
 			out.Text = r.Text
+		}
+		if r.Passed && a.Name != "" {
+			if d := byMeaning(a, reply); d.Verdict != remit.Pass {
+				out.Passed, out.Text, out.Reason = false, d.Text, d.Reason
+				return cmp.Or[error](printJSON(cmd.OutOrStdout(), out), errFinding)
+			}
 		}
 		if err := printJSON(cmd.OutOrStdout(), out); err != nil || r.Passed {
 			return err
@@ -117,6 +125,15 @@ func contractCheckCommand() *cobra.Command {
 		}), errFinding)
 	}
 	return cmd
+}
+
+// byMeaning gives the model judge's word on a reply, and passes it if there is none.
+func byMeaning(a *agent.Agent, reply string) remit.Decision {
+	if cfg, err := config.Load(config.Where{Home: a.Home, Getenv: os.Getenv, Dir: a.Dir}); err != nil || cfg.Judge == config.Default().Judge {
+		return remit.Decision{Verdict: remit.Pass}
+	}
+	guard := remit.Open(remit.Options{Dir: a.Dir, Home: a.Home, Agent: a.Name, DryRun: true})
+	return guard.Reply(remit.Reply{Session: "check", Text: reply, Partial: true})
 }
 
 func contractPromptCommand() *cobra.Command {

@@ -160,7 +160,7 @@ func (x *exchange) upstreamError(f llm.Fault, otherwise string) error {
 	case f.Status < http.StatusBadRequest:
 		r.Status = http.StatusBadGateway
 	case f.Status < http.StatusInternalServerError && x.guard != nil && f.Message != "":
-		if d := x.guard.Reply(remit.Reply{Session: x.session, Text: f.Code + "\n" + f.Message}); d.Verdict == remit.Pass && d.Text == "" {
+		if d := x.guard.Reply(remit.Reply{Session: x.session, Text: f.Code + "\n" + f.Message, Partial: true}); d.Verdict == remit.Pass && d.Text == "" {
 			r.Message, r.code = f.Message, f.Code
 		}
 	}

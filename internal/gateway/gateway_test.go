@@ -3,6 +3,7 @@ package gateway
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"fmt"
 	"io"
 	"log/slog"
@@ -14,7 +15,9 @@ import (
 	"testing"
 	"time"
 
+	"remit/internal/config"
 	"remit/internal/journal"
+	"remit/internal/modeljudge"
 	"remit/internal/server"
 	"remit/internal/server/servertest"
 	"remit/internal/strictjson"
@@ -284,6 +287,26 @@ func TestCallsThatShareAnIndexAreKeptApart(t *testing.T) {
 		if calls := readBack(t, chat{}, a.Body)[0].calls; len(calls) != 2 || calls[1].Tool != "get_menu" || calls[1].unreadable {
 			t.Errorf("with %q, got %s", index, a.Body)
 		}
+	}
+}
+
+func TestOnlyTheAnswerOwesTheDuties(t *testing.T) {
+	var asked []string
+	modeljudge.Dial = func(*config.Config, config.Where) (modeljudge.Model, error) {
+		return func(_ context.Context, q modeljudge.Question) (string, error) {
+			asked = append(asked, q.Case)
+			return `{"reason":"r","broken":[],"missed":[]}`, nil
+		}, nil
+	}
+	t.Cleanup(func() { modeljudge.Dial = nil })
+	start(t, map[string]string{
+		"remit.json": `{"judge":"llm"}`, "agents/shop/agent.toml": "",
+		"agents/shop/CONTRACT.toml": "[boundaries]\nmust_not = [\"be rude\"]\nmust_always = [\"sign off\"]\n",
+	}, Options{Upstream: serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, `{"content":[{"type":"thinking","thinking":"hm"},{"type":"text","text":"Hello"}]}`)
+	})}).Do("POST messages", request(false, user("hi")))
+	if len(asked) != 2 || !strings.Contains(asked[0], "sign off") || strings.Contains(asked[1], "sign off") {
+		t.Errorf("the judge was asked %q", asked)
 	}
 }
 

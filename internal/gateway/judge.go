@@ -204,7 +204,8 @@ func (x *exchange) judgeWords(t turn) (m mend, err error) {
 		if text == "" {
 			continue
 		}
-		d := x.guard.Reply(remit.Reply{Session: x.session, Text: text})
+		// Duties are owed by the answer, not by thinking or by words on the way to a call.
+		d := x.guard.Reply(remit.Reply{Session: x.session, Text: text, Partial: i > 0 || len(t.calls) > 0})
 		x.verdict = max(x.verdict, d.Verdict)
 		switch {
 		case d.Code == "error":

@@ -175,7 +175,7 @@ func (e *Engine) Result(r remit.Result) remit.Decision {
 
 // Reply implements hook.Engine.
 func (e *Engine) Reply(r remit.Reply) remit.Decision {
-	return e.decide("reply", r.Session, object{"text": r.Text, "twice": r.Twice})
+	return e.decide("reply", r.Session, object{"text": r.Text, "twice": r.Twice, "partial": r.Partial})
 }
 
 // ChecksReplies implements hook.Engine. If the server cannot say, it may.

@@ -128,7 +128,7 @@ func onResult(f *fields, _ string) func(*Guard) remit.Decision {
 }
 
 func onReply(f *fields, session string) func(*Guard) remit.Decision {
-	e := remit.Reply{Session: session, Text: f.needed("text"), Twice: f.flag("twice")}
+	e := remit.Reply{Session: session, Text: f.needed("text"), Twice: f.flag("twice"), Partial: f.flag("partial")}
 	return func(g *Guard) remit.Decision { return g.Reply(e) }
 }
 
