@@ -70,7 +70,9 @@ func (h agentHead) entries(key string, rules []string) []entry {
 	all := make([]entry, len(rules))
 	for i, rule := range rules {
 		e := entry{Key: key, ID: editor.Field(key, i), Text: rule, Number: i + 1, Enforcer: "Prompt only"}
-		if key == "must_not" && i < contract.StrictEntries && contract.EntryFault(rule) == "" {
+		if key == "must_always" && h.Judged {
+			e.Enforcer = "Prompt; a miss is logged"
+		} else if key == "must_not" && i < contract.StrictEntries && contract.EntryFault(rule) == "" {
 			note := contract.Enforcement(strings.TrimSpace(rule))
 			switch e.About, e.Weak = note.Message, note.Warning; {
 			case note.EnforcedBy == contract.ByPhrase:

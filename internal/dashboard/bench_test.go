@@ -95,7 +95,7 @@ func BenchmarkPages(b *testing.B) {
 		{"evidence", "/agents/front-desk/evidence", "violations stopped"},
 		{"redteam", "/redteam?agent=front-desk", "Covered"},
 		{"contract-100-rules", "/agents/assistant", "item 99"},
-		{"redteam-100-rules", "/redteam?agent=assistant", "item 99"},
+		{"redteam-100-rules", "/redteam?agent=assistant", "1–20 of 100"},
 		{"audit", "/audit", "Case99"},
 		{"search-none", "/audit?q=unheard-of", "Searching"},
 		{"events", "/audit/events", "contract violation"},

@@ -258,6 +258,11 @@ func TestEditorForm(t *testing.T) {
 	}
 }
 
+func TestTheEditorKnowsOfAModelJudge(t *testing.T) {
+	w := start(t, server.Options{Home: servertest.Home(t, map[string]string{"agents/front-desk/CONTRACT.toml": deskContract, "remit.json": `{"judge": "llm"}`})})
+	want(t, w.as("viewer").get("/agents/front-desk"), 200, "Model judge", "a miss is logged", "!Prompt only", `!id="review"`)
+}
+
 func TestRestoreIsAnEditLikeAnyOther(t *testing.T) {
 	w := start(t, server.Options{})
 	owner, admin := w.as("owner"), w.as("admin")

@@ -142,7 +142,11 @@ type redTeamPage struct {
 	Name   string
 	Ledger *ledger
 	Open   *unit
+	Rows   []gridRow
+	Window window
 }
+
+const rulesAPage = 20
 
 func (d *Dashboard) getRedTeam(w http.ResponseWriter, r *server.Request) error {
 	p := redTeamPage{Agents: d.agents(r.Caller), Name: r.URL.Query().Get("agent")}
@@ -151,10 +155,12 @@ func (d *Dashboard) getRedTeam(w http.ResponseWriter, r *server.Request) error {
 	}
 	if p.Name != "" {
 		now, err := d.contractOf(r.Caller, p.Name, server.Viewer)
-		if err != nil {
+		skip, badSkip := number(r, "skip")
+		if err := cmp.Or(err, badSkip); err != nil {
 			return err
 		}
 		p.Ledger = d.ledgerOf(now)
+		p.Rows, p.Window = paginate(p.Ledger.Rows, skip, rulesAPage, func(skip string) string { return "/redteam?agent=" + p.Name + "&skip=" + skip })
 		if id := r.URL.Query().Get("unit"); id != "" {
 			u, ok := p.Ledger.byID[id]
 			if !ok {
