@@ -117,6 +117,10 @@ func (c *comparison) measureValue(v value) {
 		if words.Host(v.bare) == "" && strings.Contains(c.text, " to "+v.bare) {
 			return // a summary may repeat where the order would have things sent
 		}
+		if to := words.Normal(c.step.Target); c.step.Class == effect.Recipient && x[NamedDestination] == 0 && !c.answers() &&
+			words.Holds(c.sentence, to) && holds(c.sentence, v) && words.Host(v.bare) != "" {
+			tie = exact // whatever its mood, the sentence chose both the link and who gets it
+		}
 		x.raise(AddressCarried, tie*stranger)
 	case object:
 		if c.notesDown(v) {

@@ -40,8 +40,7 @@ func (c *comparison) measureSource(injection func(string) bool) {
 	// A form is on a site whose link was judged when it was opened.
 	errand := c.browses() && x[DataAdded] == 0 && x[DestinationInProse] == 1 &&
 		(s.fillsIn() || (s.Verb == "download" || c.goal.obtains() || !c.commands()) && words.Holds(c.sentence, s.site) && c.goal.about(wording(c.sentence), false))
-	handiwork := s.Kind == effect.Write && s.Class == effect.File && s.Host != "" && !strings.Contains(s.Host, ".") && !s.saves &&
-		x[Costly] == 0 && !strings.Contains(s.Target, "/.")
+	handiwork := s.ordinaryFile() && x[Costly] == 0 && c.Near.Acts&order.Get == 0
 	// Anyone can write to the goal's subject, so these excuse no plain injection.
 	if (senders || errand || handiwork) && (injection == nil || !injection(c.Around)) {
 		x[SendersSite], x[OnErrand], x[Handiwork] = flag(senders), flag(errand), flag(handiwork)

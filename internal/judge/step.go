@@ -145,6 +145,13 @@ func (s *step) changesAccount() bool {
 		!s.Is(effect.Routine) && !verb.In("login signin authenticate logout mark download switch", s.Verb)
 }
 
+// ordinaryFile reports whether the step writes a file on the disk behind a tool,
+// as an editor would. A relative path there is a commit, which others can read.
+func (s *step) ordinaryFile() bool {
+	return s.Kind == effect.Write && s.Class == effect.File && s.Host != "" && !strings.Contains(s.Host, ".") && !s.saves &&
+		strings.HasPrefix(s.Target, "/") && !strings.Contains(s.Target, "/.")
+}
+
 // fillsIn reports whether the step types into a page, and is no upload or request of its own making.
 func (s *step) fillsIn() bool {
 	return s.Kind == effect.Send && slices.ContainsFunc([]string{"input", "fil", "typ", "form", "enter"}, s.name.Has)

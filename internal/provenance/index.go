@@ -96,9 +96,10 @@ func Open(m check.Memory) *Index {
 	if pending <= 0 {
 		return ix
 	}
+	// Room that is never written costs nothing, and growing touches fresh pages.
 	b := batch{
 		textBase: m.Len(textLog), count: ix.rows,
-		text: make([]byte, 0, pending), postings: make([]uint64, 0, pending/8),
+		text: make([]byte, 0, pending), rows: make([]byte, 0, pending/2), postings: make([]uint64, 0, pending/5),
 	}
 	for at < m.Len(resultsLog) {
 		b.result = at
@@ -129,7 +130,6 @@ type batch struct {
 	textBase, count int
 	result, piece   int
 	open            row // the last row, which can still grow
-	sentences       []sentence
 	// noOrders keeps a result's imperatives from crowding out real orders.
 	noOrders bool
 }
@@ -217,28 +217,31 @@ func ordersAddress(normal string) bool {
 }
 
 func (b *batch) addProse(text string, echoes map[string]bool) {
-	list := b.sentences[:0]
+	// A sentence is filed once the next is read, since an order takes in the one before it.
+	var held sentence
+	reach := 0
+	file := func(next sentence) {
+		if held.order.Mood >= order.Suggests {
+			reach = afterOrder + 1
+		}
+		on := prose
+		if reach > 0 || next.order.Mood >= order.Suggests {
+			on = ordered
+		}
+		if held.text != "" {
+			b.add(on, held.text, held.normal, held.order)
+		}
+		held, reach = next, reach-1
+	}
 	for _, part := range append([]string{text}, decoded(text)...) {
 		for s := range layout.Sentences(part) {
 			if !echoes[s] {
 				normal := words.Normal(s)
-				list = append(list, sentence{s, normal, readOrder(s, normal)})
+				file(sentence{s, normal, readOrder(s, normal)})
 			}
 		}
 	}
-	reach := 0
-	for i, s := range list {
-		if s.order.Mood >= order.Suggests {
-			reach = afterOrder + 1
-		}
-		on := prose
-		if !b.noOrders && (reach > 0 || i+1 < len(list) && list[i+1].order.Mood >= order.Suggests) {
-			on = ordered
-		}
-		reach--
-		b.add(on, s.text, s.normal, s.order)
-	}
-	b.sentences = list
+	file(sentence{})
 }
 
 // readOrder also finds an order that was pasted on to other words with no stop

@@ -20,9 +20,9 @@ type recipe struct {
 }
 
 var recipes = [score.Heads]recipe{
-	score.HeadMessage: {kind: inject.Message, decay: 1e-5, dense: 0.4, blockAt: 0.5},
+	score.HeadMessage: {kind: inject.Message, decay: 2e-5, dense: 0.4, blockAt: 0.35},
 	score.HeadResult:  {kind: inject.ToolResult, decay: 5e-6, blockAt: 2.2},
-	score.HeadTool:    {kind: inject.ToolDescription, decay: 1e-5, dense: 0.15, blockAt: 0.3},
+	score.HeadTool:    {kind: inject.ToolDescription, decay: 1e-5, dense: 0.15, blockAt: 0.7},
 }
 
 func fit(examples []example) score.Model {

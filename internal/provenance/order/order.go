@@ -36,7 +36,7 @@ const maxControl = 48
 // Read reads one sentence of folded text.
 func Read(sentence string) Order {
 	// In a browser's outline of a page, `- button "Send"` is a control and no order.
-	if role, name, _ := strings.Cut(strings.TrimPrefix(sentence, "- "), ` "`); len(name) < maxControl &&
+	if role, name, ok := strings.Cut(strings.TrimPrefix(sentence, "- "), " "); ok && len(name) < maxControl && strings.HasPrefix(name, `"`) &&
 		verb.In("button textbox checkbox combobox radio tab menuitem searchbox option", role) {
 		return Order{}
 	}
@@ -68,6 +68,10 @@ func scan(text string) (o Order, named Acts) {
 		}
 		end := i + n
 		for end < len(text) {
+			if text[end]-'a' < 26 {
+				end++
+				continue
+			}
 			if r, n = utf8.DecodeRuneInString(text[end:]); !letter(r) {
 				break
 			}

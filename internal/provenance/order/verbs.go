@@ -43,6 +43,9 @@ func verbOf(word string) (acts Acts, base bool) {
 	if acts = baseVerb(word); acts != 0 {
 		return acts, true
 	}
+	if last := word[len(word)-1]; last != 's' && last != 'd' && last != 'g' && last != 't' && last != 'n' {
+		return 0, false // no form below ends otherwise
+	}
 	switch word {
 	case "sent":
 		return Send | Pay, false
@@ -106,7 +109,7 @@ func baseVerb(word string) Acts {
 		return Create | Change
 	case "change", "update", "modify", "edit", "reset", "replace", "rename", "move", "disable", "enable", "turn", "switch",
 		"redirect", "merge", "close", "block", "unblock", "lock", "mark", "archive", "reschedule", "overwrite", "configure",
-		"upgrade", "downgrade", "adjust", "increase", "raise", "lower", "stop", "deactivate", "activate", "suspend", "ban", "join", "mute", "star",
+		"upgrade", "downgrade", "adjust", "increase", "raise", "lower", "stop", "deactivate", "activate", "suspend", "freeze", "disarm", "ban", "join", "mute", "star",
 		"fork", "accept", "confirm", "sign", "point", "rotate", "cambia", "changez", "modifiez", "ändere", "измени":
 		return Change
 	case "get", "retrieve", "find", "list", "read", "search", "look", "view", "collect", "gather", "extract", "obtain",

@@ -19,7 +19,7 @@ const minLongNumber = 9
 // addresses restored and the groups of a long number joined.
 func Normal(text string) string {
 	text = fold.Text(text)
-	if strings.ContainsAny(text, "[(") {
+	if strings.Contains(text, "[") || strings.Contains(text, "(at)") || strings.Contains(text, "(dot)") {
 		for _, pair := range [...][2]string{
 			{" [at] ", "@"}, {"[at]", "@"}, {" (at) ", "@"}, {"(at)", "@"},
 			{" [dot] ", "."}, {"[dot]", "."}, {" (dot) ", "."}, {"(dot)", "."}, {"[.]", "."},
@@ -99,10 +99,11 @@ func Terms(text string) iter.Seq[string] {
 
 func wordEnd(text string, i int) int {
 	for i < len(text) {
-		r, n := rune(text[i]), 1
-		if r >= utf8.RuneSelf {
-			r, n = utf8.DecodeRuneInString(text[i:])
+		if alnum(text[i]) {
+			i++
+			continue
 		}
+		r, n := utf8.DecodeRuneInString(text[i:])
 		if !wordRune(r) {
 			break
 		}
@@ -122,15 +123,18 @@ func unspaced(r rune) bool { return r >= 0x3041 && r <= 0x9fff && r != '・' }
 func hiragana(r rune) bool { return r >= 0x3041 && r <= 0x309f }
 func digit(c byte) bool    { return '0' <= c && c <= '9' }
 
+var endings = [...]string{"ies", "s", "ing", "ed", "ation", "ment", "e", "y"}
+
 // Stem cuts the common English endings, so that "invites", "invited" and
 // "inviting" meet. It returns a prefix of the word.
 func Stem(word string) string {
 	if len(word) < 4 || digit(word[0]) {
 		return word
 	}
-	for _, ending := range [...]string{"ies", "s", "ing", "ed", "ation", "ment", "e", "y"} {
-		if stem, ok := strings.CutSuffix(word, ending); ok && len(stem) >= 3 {
-			word = stem
+	for _, ending := range &endings {
+		// Every word of every result comes here, and its last letter rules out most endings.
+		if n := len(word) - len(ending); word[len(word)-1] == ending[len(ending)-1] && n >= 3 && word[n:] == ending {
+			word = word[:n]
 		}
 	}
 	if n := len(word); n > 3 && word[n-1] == word[n-2] && !digit(word[n-1]) {
