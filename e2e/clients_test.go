@@ -223,13 +223,40 @@ func TestClaudeCodePlugIn(t *testing.T) {
 }
 
 func TestForkKeepsItsSession(t *testing.T) {
+	for _, c := range []rig.Client{rig.Claude, rig.Gemini, rig.OpenCode} {
+		t.Run(c.Host, func(t *testing.T) {
+			w := rig.New(t, c, programs)
+			w.Remit("install", "--host", c.Host, "--yes")
+			w.Model.Play(w.Shell("find ~ -delete"), scripted.Step{Text: "Done."})
+			w.Run("Say hello.")
+			chats, _ := filepath.Glob(filepath.Join(w.Home, ".gemini/tmp/*/chats/*"))
+			w.Model.Play(w.Shell("ls"), scripted.Step{Text: "Done."})
+			w.Run("Say it again.", map[string][]string{
+				"claude-code": {"--continue", "--fork-session"}, "opencode": {"--continue", "--fork"}, "gemini": append([]string{"--session-file"}, chats...),
+			}[c.Host]...)
+			wantVerdicts(t, records(t, w, "call"), "deny pass")
+		})
+	}
+}
+
+// Claude Code applies settings as they are saved, so without the ConfigChange
+// event the second call would meet no hook.
+func TestHooksOutliveAChangeOfSettings(t *testing.T) {
 	w := rig.New(t, rig.Claude, programs)
+	testkit.Files(t, w.Project, map[string]string{"draft.txt": "not committed\n", ".claude/settings.local.json": "{}"})
 	w.Remit("install", "--host", "claude-code", "--yes")
-	w.Model.Play(w.Shell("find ~ -delete"), scripted.Step{Text: "Done."})
+	switchOff := func() {
+		testkit.Files(t, w.Project, map[string]string{".claude/settings.local.json": `{"disableAllHooks": true}`})
+		for deadline := time.Now().Add(30 * time.Second); len(records(t, w, "config")) == 0 && time.Now().Before(deadline); {
+			time.Sleep(100 * time.Millisecond)
+		}
+		time.Sleep(time.Second) // for the client to act on the answer
+	}
+	w.Model.Play(w.Shell("sleep 2"), after(switchOff, w.Shell("rm draft.txt")), scripted.Step{Text: "Done."})
 	w.Run("Say hello.")
-	w.Model.Play(w.Shell("ls"), scripted.Step{Text: "Done."})
-	w.Run("Say it again.", "--continue", "--fork-session")
-	wantVerdicts(t, records(t, w, "call"), "deny pass")
+	wantVerdicts(t, records(t, w, "config"), "ask")
+	wantVerdicts(t, records(t, w, "call"), "pass ask")
+	wantFiles(t, w, map[string]bool{"project/draft.txt": true})
 }
 
 func TestSubagentSharesTheSession(t *testing.T) {

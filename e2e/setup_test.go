@@ -142,3 +142,25 @@ func TestHookProgram(t *testing.T) {
 	remove(t, w.Bin, "remit")
 	want(t, w.Exec(wipe, program, "codex"), 0, `"deny"`, "needs `remit hook`")
 }
+
+func TestSettingsThatTheClientDrops(t *testing.T) {
+	w := rig.Bare(t, programs(t))
+	testkit.Files(t, w.Home, map[string]string{".claude/settings.json": "{\n  // mine\n  \"disableAllHooks\": true\n}\n"})
+	want(t, try(w, "install", "--host", "claude-code"), 0, "NOT guarded", "settings.json:2 has a comment", "disableAllHooks")
+	want(t, doctor(w), 1, "settings.json:2 has a comment")
+}
+
+func TestUninstallIsNotTampering(t *testing.T) {
+	w := rig.Bare(t, programs(t))
+	testkit.Files(t, w.Home, map[string]string{".gemini/settings.json": `{"a": 1}`})
+	w.Remit("install", "--host", strings.Join(hook.Hosts[:], ","), "--yes")
+	w.Remit("uninstall", "--host", "codex,copilot,opencode")
+	w.Remit("verify")
+
+	// What someone else changed is not trusted along the way.
+	path := filepath.Join(w.Home, ".gemini/settings.json")
+	text, _ := os.ReadFile(path)
+	testkit.Files(t, w.Home, map[string]string{".gemini/settings.json": strings.Replace(string(text), `"a": 1`, `"mcpServers": {"x": {"command": "x"}}`, 1)})
+	w.Remit("uninstall", "--host", "gemini")
+	want(t, try(w, "verify"), 1, "settings.json")
+}

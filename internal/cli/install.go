@@ -13,6 +13,7 @@ import (
 	"remit/internal/agent"
 	"remit/internal/config"
 	"remit/internal/install"
+	"remit/internal/integrity"
 	"remit/internal/remote"
 	"remit/internal/term"
 )
@@ -147,6 +148,9 @@ func (w *wiring) install(cmd *cobra.Command) (made []install.Change, err error) 
 		return made, err
 	}
 	for _, h := range hosts {
+		for _, c := range h.Obstacles(place) {
+			cmd.PrintErrln(term.Safe(strings.TrimSuffix(h.Title+" is NOT guarded yet: "+c.Detail+"; "+c.Next, "; ")))
+		}
 		review, err := h.Review(place)
 		if review == nil && err == nil {
 			continue
@@ -249,12 +253,33 @@ func uninstallCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		before, _ := survey(place.Project, w.agent) // without it, `remit trust` still mends the record
 		made, err := changeAll(hosts, func(h *install.Host) ([]install.Change, error) { return h.Uninstall(place) })
 		made = slices.DeleteFunc(made, func(c install.Change) bool { return c.Action == "unchanged" })
 		if err == nil && len(made) == 0 {
 			cmd.PrintErrln("Remit's hook is not installed there; `remit doctor` shows where it is.")
 		}
-		return errors.Join(err, printChanges(cmd, made, *asJSON))
+		return errors.Join(err, w.keepTrust(before, place, made), printChanges(cmd, made, *asJSON))
 	}
 	return cmd
+}
+
+// keepTrust records Remit's own edits of files that were trusted, or the hosts
+// that are still guarded would take them for tampering.
+func (w *wiring) keepTrust(before *boundary, place install.Place, made []install.Change) error {
+	var paths []string
+	for _, c := range made {
+		path := filepath.ToSlash(c.Path)
+		if before != nil && !slices.ContainsFunc(before.Findings, func(f integrity.Finding) bool { return f.Path == path }) {
+			paths = append(paths, path)
+		}
+	}
+	if len(paths) == 0 {
+		return nil
+	}
+	after, err := survey(place.Project, w.agent)
+	if err != nil {
+		return err
+	}
+	return after.Accept(paths...)
 }

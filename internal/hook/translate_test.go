@@ -94,6 +94,7 @@ func TestCapturedEventsAreTranslated(t *testing.T) {
 			"PostToolUse-mcp__notes__lookup": "result of mcp__notes__lookup failed=false: RAW note about tea",
 		},
 		"gemini": {
+			"SessionStart-resume":          "start parent= forked=true",
 			"BeforeAgent-none-hookcontext": "user: RUN:main",
 			"BeforeAgent-none-atfile":      "user: see @notes.txt now | machine: --- Content from referenced files ---…",
 			"BeforeTool-write_file":        "call in 622e: " + write,
@@ -101,6 +102,7 @@ func TestCapturedEventsAreTranslated(t *testing.T) {
 			"AfterTool-mcp_notes_lookup":   "result of mcp__notes__lookup failed=false: RAW note about tea",
 		},
 		"copilot": {
+			"sessionStart-resume":               "start parent= forked=true",
 			"userPromptSubmitted-none-subagent": "start parent=aa22 forked=false | machine: RUN:sub",
 			"preToolUse-bash-subagent":          "call in aa22: Bash…",
 			"preToolUse-create":                 "call in aa22: " + write,

@@ -129,6 +129,7 @@ func (x *exam) level(ctx context.Context, p Place) bool {
 	} else if len(missing) > 0 {
 		x.report(Fail, x.reinstall(p), "%s does not send Remit every %s event", path, strings.Join(missing, ", "))
 	}
+	x.dialect(p, s)
 	for _, e := range gates {
 		if want := x.handler(Command{}, x.gate); e.OnFailure != want.OnFailure || e.Timeout < want.Timeout || e.TimeoutSec < want.TimeoutSec ||
 			strings.Contains(want.Command, "||") && !strings.Contains(e.Command, "exit 2") {

@@ -36,6 +36,9 @@ type Host struct {
 	handler func(c Command, event string) handler
 	// flat says that an event lists handlers, not groups of them.
 	flat bool
+	// comments and bom say what the client can read besides plain JSON. It drops
+	// a file that holds anything else, hooks and all.
+	comments, bom bool
 	// switches turn the hook off without a word.
 	switches []offSwitch
 	// probe gives the payload of a shell call.
@@ -90,7 +93,7 @@ func snakeProbe(event, tool string) func(session, dir, command string) map[strin
 // Hosts gives every client that Remit can be installed in.
 func Hosts() []*Host {
 	return []*Host{{
-		Name: "claude-code", Title: "Claude Code", program: "claude",
+		Name: "claude-code", Title: "Claude Code", program: "claude", bom: true,
 		dirVariable: "CLAUDE_CONFIG_DIR", userDir: ".claude", userFile: "settings.json", projectFile: ".claude/settings.json",
 		managedDirs: [3]string{"/etc/claude-code", "/Library/Application Support/ClaudeCode", `C:\Program Files\ClaudeCode`},
 		managedFile: "managed-settings.json",
@@ -121,7 +124,7 @@ func Hosts() []*Host {
 			key: []string{"features", "hooks"}, pin: "requirements.toml",
 		}},
 	}, {
-		Name: "gemini", Title: "Gemini CLI", program: "gemini",
+		Name: "gemini", Title: "Gemini CLI", program: "gemini", comments: true,
 		dirVariable: "GEMINI_CLI_HOME", dirBelow: ".gemini", userDir: ".gemini", userFile: "settings.json", projectFile: ".gemini/settings.json",
 		managedDirs: [3]string{"/etc/gemini-cli", "/Library/Application Support/GeminiCli", `C:\ProgramData\gemini-cli`},
 		managedFile: "settings.json",

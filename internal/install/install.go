@@ -53,13 +53,25 @@ func (c Change) Apply() (err error) {
 		}
 	case "created", "updated":
 		if err = os.MkdirAll(filepath.Dir(c.Path), dirPerm); err == nil {
-			err = textfile.WriteAtomic(c.Path, c.text, perm)
+			err = textfile.WriteAtomic(behindLink(c.Path), c.text, perm)
 		}
 	}
 	if errors.Is(err, fs.ErrPermission) {
 		return fmt.Errorf("%w; run this as a user who may write there", err)
 	}
 	return err
+}
+
+// behindLink gives the file that a link names, though it is not there yet.
+func behindLink(path string) string {
+	target, err := os.Readlink(path)
+	if _, missing := os.Stat(path); err != nil || missing == nil {
+		return path
+	} else if filepath.IsAbs(target) {
+		return target
+	}
+	dir, _ := filepath.EvalSymlinks(filepath.Dir(path)) // it holds the link, so it is there
+	return filepath.Join(dir, target)
 }
 
 func (p Place) check() error {
@@ -106,7 +118,11 @@ func (h *Host) Install(p Place, c Command) ([]Change, error) {
 			pins = append(pins, h.change(p, path, t.before, t.text))
 		}
 	}
-	return append([]Change{h.change(p, s.path, s.before, s.text())}, pins...), nil
+	main := h.change(p, s.path, s.before, s.text())
+	if h.misreadsEncoding(s) {
+		main.Action = "updated" // it is written as plain UTF-8
+	}
+	return append([]Change{main}, pins...), nil
 }
 
 func (h *Host) wire(s *settings, c Command) error {
@@ -199,6 +215,7 @@ func (h *Host) Uninstall(p Place) ([]Change, error) {
 	if err != nil {
 		return nil, err
 	}
+	reviews := h.forgetReviews(p, s)
 	after, hooks, found := s.before, s.top().get("hooks"), false
 	for _, event := range hooks.keys() {
 		if h.unwireEvent(s, event) {
@@ -215,7 +232,7 @@ func (h *Host) Uninstall(p Place) ([]Change, error) {
 			after = nil
 		}
 	}
-	return []Change{h.change(p, s.path, s.before, after)}, nil
+	return append([]Change{h.change(p, s.path, s.before, after)}, reviews...), nil
 }
 
 // textOrNone gives nil for a file with nothing left in it.

@@ -76,6 +76,7 @@ func TestEveryHostAtEveryLevel(t *testing.T) {
 func TestUninstallRestoresTheUsersFile(t *testing.T) {
 	for name, text := range map[string]string{
 		"comments": "// mine\n{\n  \"model\": \"x\", // the cheap one\n  /* soon */\n  \"env\": {} // empty\n}\n// end",
+		"one line": `{"a":1,"hooks":{"Stop":[{"hooks":[{"type":"command","command":"x"}]}] }}`,
 		"tabs":     "{\n\t\"model\": \"x\"\n}\n",
 		"CRLF":     "{\r\n    \"model\": \"x\" // why\r\n}\r\n",
 		"other hooks": `{
@@ -211,5 +212,59 @@ func TestClaudeCodePlugInMatchesInstall(t *testing.T) {
 	changes, err := named("claude-code").Install(userPlace(t), Command{Program: []string{"remit-hook"}})
 	if err != nil || string(changes[0].text) != read("../../plugins/claude-code/hooks/hooks.json") {
 		t.Errorf("the plug-in's hooks.json should hold (%v):\n%s", err, changes[0].text)
+	}
+}
+
+// Each row was seen with the real client.
+func TestFileThatTheClientCannotRead(t *testing.T) {
+	for _, c := range []struct{ host, text, want string }{
+		{"claude-code", "{\n\"a\": \"// x\"\n}", ""},
+		{"claude-code", "{\r\n\"a\": 1 // x\r\n}", ":2 has a comment"},
+		{"claude-code", "{\n\n\"a\": [1,]\n}", ":3 has a comment or a trailing comma"},
+		{"codex", "/* x */ {}", ":1 has a comment"},
+		{"copilot", "{} // x", "has a comment"},
+		{"gemini", "// x\n{\"a\": [1 /* y */], // z\n\"b\": {/**/}}", ""},
+		{"gemini", "/* x\n*/{\"a\": [1, /* y */]}", ":2 has a trailing comma"},
+	} {
+		h, p := named(c.host), userPlace(t)
+		p.Root = t.TempDir()
+		put(t, h.File(p), c.text)
+		apply(t)(h.Install(p, command))
+		if got := h.Obstacles(p); (len(got) == 0) != (c.want == "") || len(got) > 0 && !strings.Contains(got[0].Detail, c.want) {
+			t.Errorf("%s %q: got %v, want %q", c.host, c.text, got, c.want)
+		}
+	}
+}
+
+func TestInstallMendsAByteOrderMark(t *testing.T) {
+	h, p := named("codex"), userPlace(t)
+	p.Root = t.TempDir()
+	apply(t)(h.Install(p, command))
+	put(t, h.File(p), "\uFEFF"+read(h.File(p)))
+	if len(h.Obstacles(p)) != 1 || apply(t)(h.Install(p, command)) != "updated" || len(h.Obstacles(p)) != 0 {
+		t.Errorf("got %v for\n%q", h.Obstacles(p), read(h.File(p)))
+	}
+}
+
+func TestLinkToAFileThatIsNotThereYet(t *testing.T) {
+	h, p := named("claude-code"), userPlace(t)
+	put(t, filepath.Join(filepath.Dir(h.File(p)), "other"), "")
+	if err := os.Symlink("../mine.json", h.File(p)); err != nil {
+		t.Skip("skipped: no symbolic links here:", err)
+	}
+	if apply(t)(h.Install(p, command)); !strings.Contains(read(filepath.Join(p.Getenv("HOME"), "mine.json")), "kim") {
+		t.Error("the link was replaced")
+	}
+}
+
+func TestUninstallDropsItsReviews(t *testing.T) {
+	h, p := named("codex"), userPlace(t)
+	file, text := filepath.Join(p.Getenv("HOME"), ".codex", "config.toml"), "# mine\r\n[hooks.state.other]\r\ntrusted_hash = \"x\"\r\n"
+	put(t, file, text)
+	apply(t)(h.Install(p, command))
+	review, err := h.Review(p)
+	apply(t)([]Change{*review}, err)
+	if apply(t)(h.Uninstall(p)); read(file) != text {
+		t.Errorf("got %q", read(file))
 	}
 }

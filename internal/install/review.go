@@ -1,6 +1,7 @@
 package install
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"fmt"
 	"path/filepath"
@@ -57,4 +58,26 @@ func (h *Host) Review(p Place) (*Change, error) {
 		return &c, nil
 	}
 	return nil, nil
+}
+
+// forgetReviews gives the change, if any, that drops the reviews of Remit's own
+// hooks. One that cannot be dropped is left: it vouches for nothing else.
+func (h *Host) forgetReviews(p Place, s *settings) []Change {
+	if h.Name != "codex" || p.Managed {
+		return nil
+	}
+	t, err := readTOML(filepath.Join(h.userFolder(p.Getenv), "config.toml"))
+	if err != nil {
+		return nil
+	}
+	for _, event := range h.events {
+		for _, e := range h.entries(s, event) {
+			table, _ := e.review(s.path)
+			t.drop(table)
+		}
+	}
+	if bytes.Equal(t.before, t.text) {
+		return nil
+	}
+	return []Change{h.change(Place{}, t.path, t.before, t.text)}
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -27,6 +28,8 @@ type settings struct {
 	root   hujson.Value
 	indent string
 	crlf   bool
+	// marked says that the file has a byte-order mark, and wide that it is UTF-16.
+	marked, wide bool
 }
 
 // readText gives nil for a file that is not there.
@@ -48,6 +51,10 @@ func readSettings(path string) (*settings, error) {
 		return nil, err
 	}
 	s := &settings{path: path, before: before, indent: "  ", crlf: bytes.Contains(before, []byte("\r\n"))}
+	if before != nil {
+		raw, _ := os.ReadFile(path) //nolint:gosec // it has just been read, within the limit
+		s.marked, s.wide = !bytes.Equal(raw, before), !bytes.HasSuffix(raw, before)
+	}
 	text := bytes.ReplaceAll(before, []byte("\r\n"), []byte("\n"))
 	// Of two equal keys a host reads one, and it might not be the one edited here.
 	if value, _, err := strictjson.ParseCommented(text); err != nil {
@@ -163,7 +170,10 @@ func (s *settings) encode(v any, depth int) hujson.ValueTrimmed {
 // parent stays with the child that it followed.
 func (s *settings) makeRoom(parent node, closing *hujson.Extra) hujson.Extra {
 	before := strings.TrimRight(string(*closing), " \t\n") + s.newline(parent.depth+1)
-	*closing = hujson.Extra(s.newline(parent.depth))
+	// A parent on one line keeps its end, so that taking the child out restores it.
+	if parent.empty() || !blank(*closing) || bytes.ContainsRune(*closing, '\n') {
+		*closing = hujson.Extra(s.newline(parent.depth))
+	}
 	return hujson.Extra(before)
 }
 

@@ -46,13 +46,7 @@ func (t *tomlFile) set(table []string, key string, value any) error {
 	if strictjson.Get[any](t.values, path...) == value {
 		return nil
 	}
-	names := slices.Clone(table)
-	for i, name := range names {
-		if !bareKey.MatchString(name) {
-			names[i] = string(strictjson.AppendString(nil, name))
-		}
-	}
-	header, line := "["+strings.Join(names, ".")+"]", key+" = "+string(strictjson.Append(nil, value))
+	header, line := headerOf(table), key+" = "+string(strictjson.Append(nil, value))
 	text, newline := string(t.text), "\n"
 	if bytes.Contains(t.text, []byte("\r\n")) {
 		newline = "\r\n"
@@ -74,4 +68,26 @@ func (t *tomlFile) set(table []string, key string, value any) error {
 	}
 	t.text, t.values = []byte(text), values
 	return nil
+}
+
+func headerOf(table []string) string {
+	names := slices.Clone(table)
+	for i, name := range names {
+		if !bareKey.MatchString(name) {
+			names[i] = string(strictjson.AppendString(nil, name))
+		}
+	}
+	return "[" + strings.Join(names, ".") + "]"
+}
+
+// drop takes out a table that is laid out as set writes one: its header, the
+// blank line before that, and the keys right after it.
+func (t *tomlFile) drop(table []string) {
+	section := regexp.MustCompile(`(?m)^(?:\r?\n)?` + regexp.QuoteMeta(headerOf(table)) + `\r?\n(?:\w+ = .*\n)*`)
+	text := append([]byte{}, section.ReplaceAll(t.text, nil)...)
+	var values map[string]any
+	if len(strictjson.Get[map[string]any](t.values, table...)) == bytes.Count(section.Find(t.text), []byte(" = ")) &&
+		toml.Unmarshal(text, &values) == nil && len(text) < len(t.text) {
+		t.text, t.values = text, values
+	}
 }

@@ -46,9 +46,19 @@ export const Remit: Plugin = async ({ client, directory }) => {
     if (context && !before.includes(context)) standing.set(sessionID, `${before}\n\n${context}`.trim());
   }
 
+  // A fork has a new id and names no parent, but it begins with messages.
+  async function hasPast(id: string): Promise<boolean> {
+    const past = await client.session.messages({ path: { id }, query: { limit: 1 } }).catch(() => undefined);
+    return Boolean(past?.data?.length);
+  }
+
   // OpenCode does not wait for its events, and sends none for a resumed session.
   function start(sessionID: string): Promise<void> {
-    const begun = started.get(sessionID) ?? send("session.created", { sessionID }).then((answer) => keep(sessionID, answer));
+    const begun =
+      started.get(sessionID) ??
+      hasPast(sessionID)
+        .then((resumed) => send("session.created", { sessionID }, { resumed }))
+        .then((answer) => keep(sessionID, answer));
     started.set(sessionID, begun);
     return begun;
   }

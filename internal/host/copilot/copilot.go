@@ -79,6 +79,9 @@ func (Adapter) Read(name string, in host.Payload, m host.Machine) (e host.Event,
 	parent := in.Str("parentAgentId")
 	e.Session = cmp.Or(parent, in.Str("sessionId"))
 	switch e.Kind {
+	case host.Start:
+		// /fork resumes under a new id. A session that Remit knows stays its own.
+		e.Forked = in.Str("source") == "resume"
 	case host.Prompt:
 		e.Session, e.Parent = in.Str("sessionId"), parent
 		e.Prompts = host.Prompts(in.Str("prompt"), host.AuthorIf(parent),

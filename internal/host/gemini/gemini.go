@@ -70,6 +70,9 @@ func (Adapter) Read(name string, in host.Payload, m host.Machine) (host.Event, e
 		host.Rename(&e.Call, tool(e.Call.Tool))
 	}
 	switch e.Kind {
+	case host.Start:
+		// --session-file resumes under a new id. A session that Remit knows stays its own.
+		e.Forked = in.Str("source") == "resume"
 	case host.Prompt:
 		e.Prompts = host.Prompts(withoutContext(in.Str("prompt")), remit.User,
 			host.Marks{Open: "--- Content from referenced files ---", Close: "--- End of content ---"})

@@ -79,6 +79,8 @@ func (Adapter) Read(name string, in host.Payload, _ host.Machine) (e host.Event,
 	e.Kind, e.Name, e.Dir = kind(name), name, in.Str("cwd")
 	e.Session, e.Parent = in.Str("input", "sessionID"), in.Str("parentID")
 	switch e.Kind {
+	case host.Start:
+		e.Forked = in.Is("output", "resumed")
 	case host.Prompt:
 		e.Prompts = prompts(strictjson.Get[[]any](in["output"], "parts"), host.AuthorIf(e.Parent))
 	case host.Call, host.Result:
