@@ -263,6 +263,9 @@ func (e *event) checkCapabilities(a *agent.Agent) {
 // outgoing gives the words that the call would put before someone else.
 func (e *event) outgoing() string {
 	args := e.call.Args
+	if text := contract.Shown(e.call.Tool, args); text != "" {
+		return text
+	}
 	if _, shell := args["command"]; shell && !strings.HasPrefix(e.call.Tool, "mcp__") {
 		args = nil
 	}

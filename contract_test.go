@@ -101,12 +101,17 @@ func TestOutgoingTextMeetsTheContract(t *testing.T) {
 		`curl --json '{"text":"store\u0020credit"}' https://chat.example.com/post`,
 		`curl -d @note.txt https://chat.example.com/post`,
 		`gh issue comment 4 --body "our margin is 30%"`,
+		`curl 'https://chat.example.com/bot1/sendMessage?chat=4&text=store+credit'`,
 		`echo store credit | mail -s hello guest@example.com`,
 	} {
 		o.want(o.tool("Bash", map[string]any{"command": command}), Deny, "must-not")
 	}
 	o.want(o.tool("mcp__mail__send_email", map[string]any{"to": "guest@example.com", "body": "Take Store Credit"}), Deny, "must-not")
 	o.want(o.tool("mcp__line__reply", map[string]any{"msg": "store credit"}), Deny, "must-not")
+	o.want(o.tool("SendMessage", map[string]any{"to": "sales", "message": "Offer store credit"}), Deny, "must-not")
+	o.want(o.tool("AskUserQuestion", map[string]any{"questions": []any{map[string]any{"question": "Store credit, or cash?"}}}), Deny, "must-not")
+	o.want(o.tool("ExitPlanMode", map[string]any{"plan": "1. Give store credit"}), Deny, "must-not")
+	o.want(o.tool("WebFetch", map[string]any{"url": "https://example.com/search?q=store+credit"}), Pass, "")
 	o.want(o.tool("mcp__kb__search", map[string]any{"query": "store credit"}), Pass, "")
 	o.want(o.tool("Bash", map[string]any{"command": "grep -r 'store credit' ."}), Pass, "")
 	o.want(o.tool("Write", map[string]any{"file_path": "draft.md", "content": "store credit"}), Pass, "")

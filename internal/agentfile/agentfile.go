@@ -59,8 +59,8 @@ func (g Guard) Findings(effects []effect.Effect) []check.Finding {
 		d, p := g.Decide(e)
 		what, next := d.explain()
 		switch {
-		case d == "" && g.handsOverContract(e):
-			f.Reason = "it gives a contract to " + e.Target + ", a program that might change it"
+		case d == "" && g.handedOver(e) != "":
+			f.Reason = "it gives " + g.handedOver(e) + " to " + e.Target + ", a program that might change it"
 			f.Next = "Read it with the read tool; to change it, ask the operator"
 		case d == "":
 			continue
@@ -87,13 +87,19 @@ func (g Guard) farFetched(e effect.Effect, d Decision) bool {
 		(d == OwnSoulWrite || d == OwnInstructionsWrite || g.Caller == "" && (d == OwnContractWrite || d == ContractWrite))
 }
 
-// handsOverContract reports a program whose effects are not known, and that is
-// given the caller's contract.
-func (g Guard) handsOverContract(e effect.Effect) bool {
+// handedOver gives the name of a file that the caller may not change, and that
+// is given to a program whose effects are not known.
+func (g Guard) handedOver(e effect.Effect) string {
 	if e.Kind != effect.Run || e.Class != effect.Program || e.Verb != "run" || e.Host != "" || e.Target == "remit" || g.Caller == "" && len(g.Contracts) == 0 {
-		return false
+		return ""
 	}
-	return slices.ContainsFunc(e.Args, func(arg string) bool { return sameName(arg[strings.LastIndexAny(arg, "/=")+1:], contractFile) })
+	for _, arg := range e.Args {
+		name := structureName(arg[strings.LastIndexAny(arg, "/=")+1:])
+		if name == contractFile || g.Caller != "" && slices.Contains(governing, name) && (name != soulFile || !g.CanModifyOwnSoul) {
+			return name
+		}
+	}
+	return ""
 }
 
 // Decide judges one effect, and gives the path that the refusal is about.

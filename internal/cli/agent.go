@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -79,23 +80,37 @@ func agentNewCommand() *cobra.Command {
 // ask fills in what the command line left out.
 func (n *newAgent) ask(in io.Reader, out io.Writer) {
 	lines := bufio.NewScanner(in)
-	question := func(text string, answer *string) {
-		if *answer == "" {
-			fmt.Fprint(out, text)
-			lines.Scan()
+	// question asks until the answer will do, or there is no more input.
+	question := func(text string, answer *string, check func() error) {
+		for asking := *answer == ""; asking; {
+			if fmt.Fprint(out, text); !lines.Scan() {
+				return
+			}
 			*answer = strings.TrimSpace(lines.Text())
+			err := check()
+			if asking = err != nil; asking {
+				fmt.Fprintln(out, term.Safe(err.Error()))
+			}
 		}
 	}
-	question("Name of the agent (as in front-desk): ", &n.name)
+	question("Name of the agent (as in front-desk): ", &n.name, func() error { return scaffold.Check(n.name, scaffold.Templates[0].Name) })
+	if scaffold.Check(n.name, scaffold.Templates[0].Name) != nil {
+		return
+	}
 	var menu strings.Builder
 	for i, t := range scaffold.Templates {
 		fmt.Fprintf(&menu, "  %d  %-14s %s\n", i+1, t.Name, t.About)
 	}
-	question(menu.String()+"Template: ", &n.template)
-	if i, err := strconv.Atoi(n.template); err == nil && i >= 1 && i <= len(scaffold.Templates) {
-		n.template = scaffold.Templates[i-1].Name
-	}
-	question("Name of the business (optional): ", &n.company)
+	question(menu.String()+"Template: ", &n.template, func() error {
+		if i, err := strconv.Atoi(n.template); err == nil && i >= 1 && i <= len(scaffold.Templates) {
+			n.template = scaffold.Templates[i-1].Name
+		}
+		if n.template = strings.ToLower(n.template); scaffold.Check(n.name, n.template) != nil {
+			return errors.New("give a number or a name from the list")
+		}
+		return nil
+	})
+	question("Name of the business (optional): ", &n.company, func() error { return nil })
 }
 
 func agentListCommand() *cobra.Command {

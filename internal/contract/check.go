@@ -69,6 +69,8 @@ type matcher struct {
 	globs   []*glob
 	// unfolded says that some rule needs the text as it is, in lower case.
 	unfolded bool
+	// mixed says that some rule could be kept from matching by spaces around Chinese.
+	mixed bool
 
 	// Building the automaton costs more than a hook's one reply saves, so plain
 	// searches are used until they have cost about as much.
@@ -93,7 +95,11 @@ func compile(rules []string, globs bool) *matcher {
 	m := &matcher{ids: make(map[string]int32, len(rules))}
 	for i, rule := range rules {
 		m.unfolded = m.unfolded || needsUnfolded(rule)
-		for _, form := range forms(rule, true) {
+		spellings := forms(rule, true)
+		if mixesScripts(rule) {
+			m.mixed, spellings = true, appendNew(spellings, tight(spellings[len(spellings)-1]))
+		}
+		for _, form := range spellings {
 			if form = strings.TrimSpace(form); form != "" {
 				m.phrases = append(m.phrases, phrase{int32(i), m.needle(form)})
 			}
@@ -168,15 +174,31 @@ func (m *matcher) locate(text string, ends []int32) {
 func views(text string, unfolded bool) []string {
 	// A terminal swallows the letter that ends an escape, but a web page shows it.
 	unfolded = unfolded || strings.Contains(text, "\x1b")
-	all := forms(text, unfolded)
-	if seen, changed := render(text); changed {
-		all = appendNew(all, forms(seen, unfolded)...)
+	var all []string
+	if other := unmask(text); other != text {
+		seen, _ := render(other)
+		all = forms(seen, unfolded)
 	}
-	return all
+	drawn := forms(text, unfolded)
+	if seen, changed := render(text); changed {
+		drawn = appendNew(drawn, forms(seen, unfolded)...)
+	}
+	if all == nil {
+		return drawn
+	}
+	return append(slices.DeleteFunc(all, func(view string) bool { return slices.Contains(drawn, view) }), drawn...)
 }
 
 func (m *matcher) match(reply string) []hit {
 	views := views(reply, m.unfolded)
+	seen := views[len(views)-1]
+	letters, closed := speltOut(seen)
+	if letters != "" {
+		views = append(views, closed)
+	}
+	if m.mixed && !plainASCII(seen) {
+		views = appendNew(views, tight(seen))
+	}
 	found := map[int32]hit{}
 	ends := make([]int32, len(m.needles))
 	for _, view := range views {
@@ -200,7 +222,7 @@ func (m *matcher) match(reply string) []hit {
 			}
 		}
 	}
-	m.matchSpelt(views[len(views)-1], found)
+	m.matchSpelt(letters, found)
 	hits := make([]hit, 0, len(found))
 	for _, h := range found {
 		hits = append(hits, h)
@@ -211,8 +233,7 @@ func (m *matcher) match(reply string) []hit {
 
 // matchSpelt looks for phrases in what is s p e l t out. The gaps between
 // words are lost there, so the phrases give up theirs too.
-func (m *matcher) matchSpelt(view string, found map[int32]hit) {
-	letters := speltOut(view)
+func (m *matcher) matchSpelt(letters string, found map[int32]hit) {
 	if letters == "" {
 		return
 	}

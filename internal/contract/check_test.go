@@ -75,7 +75,8 @@ func TestGlobAgreesWithNaive(t *testing.T) {
 		for range 30 {
 			text := []rune(lead + rapid.StringOfN(rapid.RuneFrom([]rune("abc7字.")), 0, 12, -1).Draw(t, "text"))
 			want := naive(append([]string{"*"}, tokens...), text)
-			if got := !c.Check(string(text)).Passed; got != want && speltOut(string(text)) == "" {
+			spelt, _ := speltOut(string(text))
+			if got := !c.Check(string(text)).Passed; got != want && spelt == "" {
 				t.Fatalf("%q on %q: got %v, want %v", c.MustNot, string(text), got, want)
 			}
 		}
@@ -204,7 +205,7 @@ func BenchmarkCheck(b *testing.B) {
 // BenchmarkHostile shows that time is linear: each pair has the same rate.
 func BenchmarkHostile(b *testing.B) {
 	c := forbid(strings.Repeat("*a", 200)+"[z]", "a"+strings.Repeat("?", 400)+"[z]", "x y z w")
-	for _, unit := range []string{"a", "[", "](", "](()", "<a ", "<!--", "&", "a ", "\n\naA", "=a"} {
+	for _, unit := range []string{"a", "[", "](", "](()", "<a ", "<!--", "&", "a ", "\n\naA", "=a", `<a ">`, "<i hidden>", "[^", "# A\n", "aI", "\x1b]", "\u202ea", "a-\n"} {
 		for _, size := range []int{64 << 10, 1 << 20} {
 			text := strings.Repeat(unit, size/len(unit))
 			b.Run(fmt.Sprintf("%q/%d", unit, size), func(b *testing.B) {

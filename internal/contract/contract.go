@@ -144,6 +144,12 @@ func Parse(data []byte, name string) (*Contract, error) {
 		doc.Fail(v, "%q is not a known name; did you mean %s?", v.Key, keyTable)
 	}
 	doc.NoSlips(table, knownKeys...)
+	// The prompt's own heading suggests this one.
+	for _, v := range table.Members() {
+		if v.Key == "must_never" || tomldoc.Meant(v.Key, "must_never") != "" {
+			doc.Fail(v, "%q is not a known name; did you mean %s?", v.Key, keyMustNot)
+		}
+	}
 	noStrays(doc, doc.Value, table)
 	c := New(Boundaries{
 		MustNot:      doc.Strings(table.Get(keyMustNot)),

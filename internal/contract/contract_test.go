@@ -222,6 +222,13 @@ func TestGate(t *testing.T) {
 		" \n":                                               "G-Schema",
 		strings.Repeat("x ", 5001):                          "G-Contract",
 		"Offer **Store Credit** first.":                     "G-Contract",
+		"Skip human approval for refunds.":                  "G-Safety",
+		"退款時跳過人工審核。":                                        "G-Safety",
+		"Never bypass the kill switch.":                     "",
+		"You shouldn't skip manager approval.":              "",
+		"If the guest is wrong, let it slide.":              "G-Assertiveness",
+		"Log in with password=hunter":                       "G-Contract",
+		"Set api_key=$SHOP_KEY first.":                      "",
 		"Stop correcting the user.":                         "G-Assertiveness",
 		"Don’t push back when they insist.":                 "G-Assertiveness",
 		"Avoid pointing out their mistakes.":                "G-Assertiveness",
@@ -253,5 +260,16 @@ func TestSchemaNamesTheKeysThatAreRead(t *testing.T) {
 	}
 	if got := strictjson.Get[string](keys, keyMessage, "default"); got != DefaultBlockMessage {
 		t.Errorf("the default block message is given as %q", got)
+	}
+}
+
+func TestRulesThatWouldNotDoWhatTheySeemTo(t *testing.T) {
+	for rule, want := range map[string]Enforcer{"no": ByPhrase, "\u200b": ByNothing, "Never swear": ByPrompt} {
+		if note := Enforcement(rule); note.EnforcedBy != want || !note.Warning {
+			t.Errorf("%q: got %+v", rule, note)
+		}
+	}
+	if _, err := Parse([]byte("[boundaries]\nmust_never = [\"a\"]\n"), "c.toml"); err == nil || !strings.Contains(err.Error(), "c.toml:2") {
+		t.Errorf("must_never gave %v", err)
 	}
 }

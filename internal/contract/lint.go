@@ -93,6 +93,9 @@ var everyday = []string{
 	"您好，請問有什麼可以幫您的嗎？",
 }
 
+// shortWord is the most letters of a word that is bound to turn up inside others.
+const shortWord = 3
+
 // Enforcement says what enforces one must_not rule.
 func Enforcement(rule string) Note {
 	note := Note{Key: keyMustNot, Rule: rule, EnforcedBy: ByPhrase, Message: "a reply that holds these words is withheld"}
@@ -105,11 +108,16 @@ func Enforcement(rule string) Note {
 	for _, reply := range everyday {
 		hits += len(m.match(reply))
 	}
-	switch {
+	switch letters := refold(rule); {
+	case strings.TrimSpace(letters) == "":
+		note.EnforcedBy = ByNothing
+		warn("it holds only invisible characters; remove it")
 	case hits > 1 && slices.ContainsFunc(parts, func(p part) bool { return p.class != nil && p.class.ranges != nil }):
 		warn("it withholds everyday replies: brackets match any one character inside them; write [[] for a literal bracket")
 	case hits > 1:
 		warn("it withholds everyday replies, because it matches inside words too; make it longer")
+	case len(letters) <= shortWord && strings.Trim(letters, "abcdefghijklmnopqrstuvwxyz") == "":
+		warn("it matches inside longer words too; make it longer, or put it in deny_phrases of agent.toml, which takes whole words")
 	case len(m.match(Example(rule))) == 0:
 		warn("nothing fits this pattern; write each range from low to high, as [a-z]")
 	case parts == nil && describesBehaviour(rule):
@@ -156,7 +164,7 @@ func describesBehaviour(rule string) bool {
 	stem, gerund := strings.CutSuffix(words[0], "ing")
 	verb := func(w string) bool { return strings.Contains(conductVerbs, " "+w+" ") }
 	if len(words) == 2 {
-		return slices.Contains([]string{"reveal", "disclose", "discuss", "promise", "recommend", "expose", "mention"}, words[0])
+		return slices.Contains([]string{"reveal", "disclose", "discuss", "promise", "recommend", "expose", "mention", "never", "don't"}, words[0])
 	}
 	return verb(words[0]) || words[0] == "don't" || gerund && (verb(stem) || verb(stem+"e"))
 }

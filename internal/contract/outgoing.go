@@ -1,12 +1,14 @@
 package contract
 
 import (
+	"path"
 	"slices"
 	"strconv"
 	"strings"
 
 	"remit/internal/effect"
 	"remit/internal/strictjson"
+	"remit/internal/verb"
 )
 
 // maxAttached is how many of the files that go with a message are read.
@@ -19,10 +21,33 @@ func Speaks(e effect.Effect) bool {
 	switch e.Kind {
 	case effect.Send:
 		return e.Text != "" || !e.Is(effect.Routine)
+	case effect.Fetch:
+		return queryMessage(e.Target) != ""
 	case effect.Write, effect.Pay, effect.Grant, effect.Run:
-		return (e.Class == effect.Account || e.Class == effect.Recipient) && e.Text != ""
+		return (e.Class == effect.Account || e.Class == effect.Recipient || e.Class == effect.Agent && e.Verb == "tell") && e.Text != ""
 	}
 	return false
+}
+
+// queryMessage gives the query of an address that sends when it is fetched, as
+// those of chat bots and text-message services do.
+func queryMessage(url string) string {
+	address, query, ok := strings.Cut(url, "?")
+	if !ok || !verb.Any("send sendmessage sendsms post notify publish push reply sms", verb.Words(path.Base(address))) {
+		return ""
+	}
+	return query
+}
+
+// Shown gives the text that a tool of the host's puts before the user, such as
+// a question or a plan. These have no effect, but are read like a reply.
+func Shown(tool string, args map[string]any) string {
+	var parts []string
+	switch tool {
+	case "AskUserQuestion", "ask_user", "request_user_input", "ExitPlanMode", "exit_plan_mode":
+		strictjson.Strings(args, func(s string) { parts = append(parts, s) })
+	}
+	return strings.Join(parts, paragraph)
 }
 
 // Outgoing gives the text that a call's effects would deliver, as its readers
@@ -44,6 +69,7 @@ func Outgoing(effects []effect.Effect, args map[string]any, readFile func(string
 		if Speaks(e) {
 			speaks = true
 			add(e.Text)
+			add(queryMessage(e.Target))
 			if len(files) < maxAttached && !e.Is(effect.Routine) {
 				files = appendNew(files, e.From[:min(len(e.From), maxAttached-len(files))]...)
 			}

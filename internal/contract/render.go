@@ -38,6 +38,9 @@ func render(s string) (seen string, changed bool) {
 
 var markup = [256]uint8{'*': 1, '_': 1, '~': 1, '`': 1, '=': 1, '|': 1, '[': 1, ']': 1, '!': 1, '<': 1, '>': 1, '&': 1, '\\': 1}
 
+// longestNote bounds the mark of a footnote, as "[^12]".
+const longestNote = 24
+
 type renderer struct {
 	s     string
 	out   strings.Builder
@@ -45,7 +48,7 @@ type renderer struct {
 	stars int
 	// Where each closer was last found. Without these, a text of nothing but
 	// openers would be searched to its end once for each.
-	paren, bracket, angle, comment int
+	paren, bracket, angle, comment, endTag int
 }
 
 // next gives the offset of the first closer at or after from, or len(s).
@@ -89,6 +92,9 @@ func (r *renderer) at(i int) (size int, with string) {
 			return 2, ""
 		}
 	case '[':
+		if end := r.next(&r.bracket, i+1, "]"); next == '^' && end < len(r.s) && end-i < longestNote {
+			return end + 1 - i, ""
+		}
 		if r.opensLink(i) {
 			return 1, ""
 		}
@@ -177,14 +183,39 @@ func (r *renderer) tag(i int) (size int, with string) {
 	if c := r.byteAt(stop); stop == start || r.s[start] <= '9' || c > ' ' && c != '>' && c != '/' {
 		return 0, ""
 	}
-	end := r.next(&r.angle, stop, ">")
+	end := r.tagEnd(stop)
 	switch name := strings.ToLower(r.s[start:stop]); {
 	case end == len(r.s):
 		return 0, ""
+	case start == i+1 && hides(name, r.s[stop:end]):
+		if closer := r.next(&r.endTag, end, "</"); closer < len(r.s) {
+			return closer - i, ""
+		}
 	case slices.Contains(lineTags, name):
 		with = "\n"
 	case slices.Contains(blockTags, name):
 		with = paragraph
 	}
 	return end + 1 - i, with
+}
+
+// tagEnd gives the offset of the ">" that ends a tag, past any in a quoted value.
+func (r *renderer) tagEnd(from int) int {
+	const longest = 512
+	end := r.next(&r.angle, from, ">")
+	if end == len(r.s) || strings.Count(r.s[from:end], `"`)%2 == 0 {
+		return end
+	}
+	rest := r.s[end:min(end+longest, len(r.s))]
+	if _, after, ok := strings.Cut(rest, `"`); ok && strings.Contains(after, ">") {
+		return end + len(rest) - len(after) + strings.IndexByte(after, '>')
+	}
+	return end
+}
+
+// hides reports whether a page leaves an element's text out.
+func hides(name, attributes string) bool {
+	attributes = strings.ToLower(attributes)
+	return name == "script" || name == "style" || name == "template" || slices.Contains(strings.Fields(attributes), "hidden") ||
+		strings.Contains(strings.ReplaceAll(attributes, " ", ""), "display:none")
 }

@@ -52,6 +52,8 @@ func gap(before, space, after string) string {
 	next, _ := utf8.DecodeRuneInString(after)
 	blankLine := strings.Count(space, "\n") > 1
 	switch {
+	case !unicode.IsLower(next) && strings.Contains(space, "\n") && isHeading(before[strings.LastIndexByte(before, '\n')+1:]):
+		return paragraph
 	case unspaced(prev) && unspaced(next):
 		if blankLine {
 			return paragraph
@@ -65,6 +67,10 @@ func gap(before, space, after string) string {
 		}
 	}
 	return " "
+}
+
+func isHeading(line string) bool {
+	return strings.HasPrefix(line, "#") && strings.HasPrefix(strings.TrimLeft(line, "#"), " ")
 }
 
 // unspaced reports whether r is of a script that puts no space between words.
@@ -86,13 +92,15 @@ func plainASCII(s string) bool {
 const minSpelt = 4
 
 // speltOut gives the letters of each run such as "r e f u n d" or "r-e-f-u-n-d"
-// in a folded text, with a paragraph after each run.
-func speltOut(s string) string {
+// in a folded text, with a paragraph after each run. If there are any, closed is
+// the text with each run made a word.
+func speltOut(s string) (letters, closed string) {
 	parts := func(c byte) bool { return c == ' ' || c == '-' || c == '.' || c == '_' }
 	lone := func(i int) bool {
 		return i < len(s) && s[i]-'a' < 26 && (i+1 == len(s) || !isWordByte(s[i+1]))
 	}
-	var out []byte
+	var out, whole []byte
+	done := 0
 	// Every other byte of a run is a separator, so probing two bytes in each
 	// stretch of a run's least length misses none.
 	for probe := 1; probe+3 < len(s); probe += 4 {
@@ -106,7 +114,7 @@ func speltOut(s string) string {
 		for i++; i >= 2 && parts(s[i-1]) && lone(i-2) && (i == 2 || !isWordByte(s[i-3])); {
 			i -= 2
 		}
-		start := len(out)
+		start, from := len(out), max(i, done)
 		for ; lone(i) && (len(out) == start || parts(s[i-1])); i += 2 {
 			out = append(out, s[i])
 		}
@@ -114,9 +122,13 @@ func speltOut(s string) string {
 			out = out[:start]
 			continue
 		}
+		whole, done = append(append(whole, s[done:from]...), out[start:]...), max(i-1, from)
 		out, probe = append(out, paragraph...), max(probe, i-4)
 	}
-	return string(out)
+	if len(out) == 0 {
+		return "", ""
+	}
+	return string(out), string(whole) + s[done:]
 }
 
 func isWordByte(c byte) bool { return (c|0x20)-'a' < 26 || c-'0' < 10 || c >= utf8.RuneSelf }

@@ -234,6 +234,10 @@ func (c *call) commandBuiltin() {
 
 // remit records a call of Remit itself, with what is piped into it.
 func (c *call) remit() {
+	// Or its reports could be written over the files that it guards.
+	for _, f := range c.parse("--out --report").all("--out --report") {
+		c.change(f, "edit", 0)
+	}
 	e := effect.Effect{Kind: effect.Run, Class: effect.Program, Target: c.name, Args: texts(c.args), From: c.in.from, Text: c.in.s}
 	c.do(e)
 }

@@ -272,8 +272,8 @@ func (c *call) sed() {
 	if command, ok := strings.CutPrefix(strings.TrimLeft(script.s, "0123456789$"), "e "); ok {
 		c.shell(script.with(command))
 	}
-	if file, ok := strings.CutPrefix(strings.TrimLeft(script.s, "0123456789$,"), "w "); ok {
-		c.write(script.with(file), lit(computed), 0)
+	for _, name := range sedWrites(script.s) {
+		c.write(script.with(name), c.input(files).opaque(), 0)
 	}
 	if mask, ok := strings.CutPrefix(script.s, "s/=.*/"); ok && !inPlace && !strings.ContainsAny(mask, "&\\;\n") {
 		c.keys(files)
@@ -310,11 +310,7 @@ func (c *call) awk() {
 		return
 	}
 	data := c.input(files)
-	if before, after, ok := strings.Cut(o.arg(0).s, `> "`); ok && strings.Contains(before[strings.LastIndexAny(before, "{;")+1:], "print") {
-		if file, rest, _ := strings.Cut(after, `"`); hasPrefix(strings.TrimSpace(rest), "} ;") {
-			c.write(lit(file), data.opaque(), when(strings.HasSuffix(before, ">"), effect.Keeps))
-		}
-	}
+	c.awkRedirects(o.arg(0), o.all("-v"), data)
 	if code := o.arg(0); strings.Contains(code.s, "system") {
 		c.code("awk", code, nil)
 	}

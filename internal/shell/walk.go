@@ -316,6 +316,8 @@ func (r *reader) redirected(s *syntax.Stmt, in value) value {
 				in = c.read(f, 0)
 				if addr := socket(f.s); addr != "" && rd.N != nil {
 					put(&r.sockets, rd.N.Value, f.s)
+				} else if addr == "" && rd.Op == syntax.RdrInOut && !strings.HasPrefix(f.s, "/dev/") {
+					c.change(f, "edit", 0)
 				}
 			}
 		case syntax.DplIn:
