@@ -201,6 +201,7 @@ func (c *call) gitCommand(sub string) {
 		}
 		if len(o.args) > 1 && o.arg(0).s != "get" && !o.has("--get --get-all --get-regexp") {
 			c.gitSet(o.args[0], o.args[1], o.has("--global --system"))
+			c.change(o.get("-f --file"), "edit", 0)
 		}
 	case "credential", "credential-store", "credential-osxkeychain":
 		if in("fill get", o.arg(0).s) {

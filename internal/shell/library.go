@@ -144,7 +144,9 @@ func (k callee) file() (object, bool) {
 			subject.s = strings.TrimLeft(subject.s, "<> ")
 		}
 		o := object{value: lit(computed), handle: subject, opens: 'w'}
-		if mode := second.s; strings.ContainsAny(mode, "wax+") && len(mode) < 4 || strings.HasPrefix(mode, ">") {
+		if k.last == "os" && k.opensToWrite() {
+			k.store(subject, value{}, true)
+		} else if mode := second.s; strings.ContainsAny(mode, "wax+") && len(mode) < 4 || strings.HasPrefix(mode, ">") {
 			k.store(subject, value{}, !strings.Contains(mode, "w") && mode != ">")
 		} else {
 			o.value, o.opens = k.load(subject), 'f'
@@ -174,6 +176,12 @@ func (k callee) file() (object, bool) {
 		k.shellOut("cp", "", subject, second.value)
 	case k.standard && in("rename move mv", k.fn) || k.last == "os" && k.fn == "replace":
 		k.shellOut("mv", "", subject, second.value)
+	case method && in("rename replace", k.fn) && len(k.given.items) == 1 && k.receiver.known() && !k.receiver.blank() && !subject.blank():
+		k.shellOut("mv", "", k.receiver.value, subject)
+	case in("input FileInput", k.fn) && k.given.option("inplace").key != "":
+		for _, f := range k.given.item(0, "files").spread() {
+			k.store(f, value{}, true)
+		}
 	case k.standard && in("symlink link", k.fn):
 		k.shellOut("ln", "-s", subject, second.value)
 	case k.standard && k.fn == "chdir":
@@ -195,6 +203,18 @@ func (k callee) file() (object, bool) {
 		return object{}, false
 	}
 	return result(lit(computed))
+}
+
+// opensToWrite looks for os.open's flags among the tokens that were just read.
+func (k callee) opensToWrite() bool {
+	const reach = 24
+	end := min(k.pos, len(k.toks))
+	for i := end - 1; i >= max(end-reach, 0) && k.toks[i].Text != "open"; i-- {
+		if in("O_WRONLY O_RDWR", k.toks[i].Text) {
+			return true
+		}
+	}
+	return false
 }
 
 func (k callee) shellOut(program, flag string, from, to value) {

@@ -126,6 +126,9 @@ func (c *call) carrier() {
 			c.run(o.args)
 		}
 	default:
+		if c.name == "script" && !strings.HasPrefix(o.arg(0).s, "/dev/") {
+			c.change(o.arg(0), "edit", 0) // its log
+		}
 		if code := c.parse("-c --command --run").get("-c --command --run"); code.s != "" && (c.name != "flock" || o.arg(1).s == "-c") {
 			c.shell(code)
 		} else if all := c.parse("-u"); all.dashes >= 0 {
