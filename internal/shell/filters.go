@@ -14,9 +14,10 @@ func sedWrites(script string) (files []string) {
 	// past skips to the end of a part that a delimiter closes.
 	past := func(s string, delimiter byte) string {
 		for i := 0; i < len(s); i++ {
-			if s[i] == '\\' {
+			switch s[i] {
+			case '\\':
 				i++
-			} else if s[i] == delimiter {
+			case delimiter:
 				return s[i+1:]
 			}
 		}
