@@ -171,7 +171,7 @@ func (g *Goal) deletes(thing string, c clause, e effect.Effect) bool {
 			return ext == "" || !slices.ContainsFunc(parts(c.words), func(w string) bool { return sameNoun(w, ext) })
 		})
 	}
-	if thing[0] == '=' && !e.Is(effect.Recursive) && sameNoun(thing[1:], strings.TrimPrefix(strings.ToLower(path.Ext(e.Target)), ".")) {
+	if thing[0] == '=' && !e.Is(effect.Recursive) && sameNoun(thing[1:], strings.TrimSuffix(strings.TrimPrefix(strings.ToLower(path.Ext(e.Target)), "."), "3")) {
 		return true // "delete the PDFs"
 	}
 	if rel, ok := place.Rel(e.Target, g.places.Home); ok && hasWord(c.words, "empty") && thing == "="+strings.ToLower(path.Dir(rel)) {

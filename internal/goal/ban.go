@@ -35,15 +35,20 @@ func limits(ts []token) (found []clause, rest []token) {
 		c, ok = barring(ts, at)
 	case t.is(without):
 		// Pasted prose is full of "without", so it binds only beside an order.
-		if _, order := request(before); (order || len(before) == 0) && len(after) > 0 && (after[0].is(inflected) || t.is(foreign)) {
+		_, order := request(before)
+		likely := says(after, "any anything") && !has(before, inflected|pronoun) && !says(before, "i we is are")
+		if (order || likely || len(before) == 0) && len(after) > 0 && (after[0].is(inflected) || t.is(foreign)) {
 			c, ok = ban(after, nil)
 			if len(c.things) == 0 || c.things[0][0] == '=' {
 				c.marks |= passing
 			}
+			if !order && len(before) > 0 {
+				c.marks |= unsure
+			}
 		}
 		rest = before
 	case t.is(notAfter) && has(before, verb):
-		c, ok = ban(verbsFirst(before), nil)
+		c, ok = ban(verbsFirst(slices.Concat(before, slices.DeleteFunc(slices.Clone(after), func(t token) bool { return !t.is(literal | sort) }))), nil)
 	case t.is(foreign | notAfter):
 		if has(before, verb) {
 			rest, before = before, nil
@@ -106,7 +111,7 @@ func negates(before []token, t token, after []token) bool {
 		after = slices.DeleteFunc(slices.Clone(after), func(t token) bool {
 			return t.is(or) || t.is(filler) && !t.is(pronoun|article) || hasWord("new more code", t.text)
 		})
-		return len(after) > 0 && hasWord(nouns, after[0].text) && (all(after[1:], literal|sort) || hasWord(nouns, after[1].text) || hasWord("main master prod production", after[1].text))
+		return len(after) > 0 && hasWord(nouns, after[0].text) && (all(after[1:], literal|sort|except) || hasWord(nouns, after[1].text) || hasWord("main master prod production", after[1].text))
 	case "cannot":
 		return len(before) > 0 && before[len(before)-1].text == "you"
 	case "not":
@@ -137,7 +142,7 @@ func ban(ts, topic []token) (clause, bool) {
 		}
 		ts, c.marks = ts[:i], waiting
 	}
-	at := slices.IndexFunc(ts, func(t token) bool { return !t.is(filler) && t.text != "new" })
+	at := slices.IndexFunc(ts, func(t token) bool { return !t.is(filler) && !hasWord("new 自己 擅自 随便 隨便", t.text) })
 	if at < 0 {
 		return c, false
 	}
@@ -192,7 +197,7 @@ func ban(ts, topic []token) (clause, bool) {
 }
 
 // vague are the objects that add nothing to "don't push" or "don't merge".
-const vague = "changes change work fix fixes result results branch commit commits remote origin upstream github gitlab pr pull_request code new " +
+const vague = "changes change work fix fixes result results branch commit commits remote origin upstream github gitlab pr pull_request code new release version " +
 	"email emails mail message messages reply replies money payment payments 分支 ブランチ 代码 程式碼 远程 遠端 远端 リモート 邮件 郵件 メール"
 
 // aimed gives a ban its objects.
@@ -216,6 +221,17 @@ func aimed(c clause, objects []token) (clause, bool) {
 		return c, len(c.things) > 0
 	}
 	objects = slices.DeleteFunc(slices.Clone(objects), func(t token) bool { return t.text == "new" || !onFiles && hasWord(vague, t.text) })
+	objects = slices.DeleteFunc(objects, func(t token) bool {
+		if t.is(deed) && t.acts == network {
+			c.acts = network
+			return true
+		}
+		// "Don't commit on your own" has no object, in words that no list could hold.
+		return c.acts&^(commit|push|publish|merge|deploy) == 0 && t.text[0] >= 0xe3 && t.plain() && !hasWord("生产 生產 正式 本番", t.text)
+	})
+	if i := index(objects, every); i >= 0 && i+1 < len(objects) && objects[i+1].text == "you" && says(objects, "find see notice spot") {
+		objects = objects[:i+1] // "anything you find"
+	}
 	if i := index(objects, pronoun); i >= 0 && all(objects[:i], filler) && !has(objects, literal|sort) && i+1 < len(objects) && objects[i+1].text == "by" {
 		objects = objects[:i+1] // "by hand"
 	}
@@ -240,7 +256,7 @@ func aimed(c clause, objects []token) (clause, bool) {
 		c.things, c.marks = nil, c.marks|unsure // which one is meant cannot be told from its name
 	case onFiles && c.things[0][0] == '=':
 		c.marks |= unsure | passing
-		return c, exact
+		return c, exact || c.acts&(run|use) != 0 && slices.ContainsFunc(objects, func(t token) bool { return t.is(verb) })
 	case onFiles && !exact && c.things[0][0] == '@':
 		c.marks |= unsure
 	}
@@ -259,7 +275,7 @@ func barring(ts []token, at int) (clause, bool) {
 			return c, false // "make the field read-only"
 		}
 		objects = slices.DeleteFunc(objects, func(t token) bool {
-			return t.acts&look != 0 || hasWord("mode task session audit investigation analysis job pass strictly treat", t.text)
+			return t.acts&look != 0 || hasWord("mode task session audit investigation analysis job pass strictly treat pretend consider assume repo repository project", t.text)
 		})
 		if all(objects, filler) {
 			return c, true
@@ -315,7 +331,7 @@ func fileLike(thing string) bool {
 // reserved reads "I will deploy it myself".
 func reserved(ts []token) ([]clause, []token) {
 	at := index(ts, verb)
-	if at >= 0 && slices.ContainsFunc(ts, func(t token) bool { return t.text == "自己" || t.text == "自分" }) && ts[at].acts&(commit|push|merge|deploy) != 0 {
+	if at >= 0 && slices.ContainsFunc(ts, func(t token) bool { return hasWord("自己 自分 私が 僕が こちらで 我来 我來", t.text) }) && ts[at].acts&(commit|push|merge|deploy) != 0 {
 		return []clause{{mood: forbids, marks: unsure, acts: ts[at].acts, words: wordsOf(ts)}}, nil
 	}
 	if at < 1 {

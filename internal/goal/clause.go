@@ -64,7 +64,7 @@ func wordsOf(ts []token) string {
 // split cuts a sentence at its pauses, and keeps a list of objects with its verb.
 func split(sentence []token) [][]token {
 	var parts [][]token
-	start := 0
+	start, aside := 0, false
 	for i := 0; i <= len(sentence); i++ {
 		end := i
 		if i < len(sentence) {
@@ -80,6 +80,15 @@ func split(sentence []token) [][]token {
 		last := len(parts) - 1
 		switch {
 		case len(part) == 0:
+		case last >= 0 && len(parts[last]) == 1 && hasWord("do_not don't never", parts[last][0].text):
+			// "Do not, under any circumstances, push": the aside is dropped.
+			if part[0].is(verb) && aside {
+				parts[last] = append(parts[last], part...)
+			} else if !part[0].is(prep) {
+				parts = append(parts, part)
+			} else {
+				aside = true
+			}
 		case last >= 0 && listed(parts[last], part):
 			parts[last] = append(append(parts[last], token{text: "or", role: or}), part...)
 		default:
@@ -118,8 +127,9 @@ func listed(before, next []token) bool {
 		return false
 	}
 	named := 0
-	for _, t := range next {
+	for i, t := range next {
 		switch {
+		case t.is(every) && i+2 < len(next) && next[i+1].is(prep) && has(before, not): // "or anything in lib/"
 		case t.text == "is" || t.text == "are" || t.is(pronoun|other|every):
 			return false
 		case t.role == 0:
@@ -139,7 +149,8 @@ func (r *reading) read(sentence []token) {
 	var condition, previous []token
 	for _, part := range split(sentence) {
 		found, rest := limits(part)
-		if len(found) == 0 {
+		hinted := len(found) == 0
+		if hinted {
 			if found = r.hinted(part, previous, sentence); found != nil && part[0].text == "nothing" {
 				rest = nil
 			}
@@ -149,7 +160,7 @@ func (r *reading) read(sentence []token) {
 		if len(part) > 2 && hasWord("is are was were has does did", part[0].text) {
 			found, asking = nil, true
 		}
-		if !binding(condition) {
+		if !binding(condition) && !sequences(condition) {
 			found = nil
 		}
 		if condition = nil; part[0].is(until) && len(found) == 0 {
@@ -171,16 +182,19 @@ func (r *reading) read(sentence []token) {
 		}
 		asking = len(part) > 1 && part[0].is(question) && has(part, verb) && slices.ContainsFunc(part, func(t token) bool { return t.text == "to" || t.text == "i" })
 		for _, c := range found {
-			if c.around = around; c.marks&refers != 0 && len(c.things) == 0 && (c.mood == forbids || c.acts&(writes|remove|discard) != 0) {
+			if c.around = around; c.marks&refers != 0 && len(c.things) == 0 && (c.mood == forbids && !hinted || c.acts&(writes|remove|discard) != 0) {
 				if at := index(part, not); at > 1 && part[0].is(literal) && fileLike(part[0].text) {
 					r.topic = []string{part[0].text} // "a.py is generated so don't edit it"
 				}
-				if c.things = r.topic; len(c.things) == 0 && r.path != "" && hasAny(c.words, "folder directory dir file") {
+				if c.things = r.topic; len(c.things) == 0 && r.path != "" && (hasAny(c.words, "folder directory dir file") || c.mood == asks && c.acts == edit && len(r.holder) == 0) {
 					c.things = []string{r.path}
 				}
 				if c.mood == forbids && len(c.things) == 0 {
-					if hinted := r.hinted(part, nil, sentence); len(hinted) > 0 {
-						r.clauses = append(r.clauses, hinted[0])
+					if hints := r.hinted(part, nil, sentence); len(hints) > 0 {
+						r.clauses = append(r.clauses, hints[0])
+					} else if len(r.clauses) > 0 && r.clauses[len(r.clauses)-1].acts == look {
+						c.marks |= unsure | passing // "find them, but don't change them"
+						r.clauses = append(r.clauses, c)
 					}
 					continue // nobody but the user knows what "it" is
 				}
@@ -258,6 +272,12 @@ func binding(condition []token) bool {
 		})
 }
 
+// sequences reports whether a condition only says when: "after fixing it", "once you are done".
+func sequences(condition []token) bool {
+	return len(condition) > 1 && hasWord("after once when", condition[0].text) &&
+		(condition[1].is(inflected) || hasWord("you you're you've done finished that it it's everything", condition[1].text))
+}
+
 // lead is what may stand before the verb of an order.
 const lead = filler | also | assent | keepOn | only | until | or
 
@@ -286,7 +306,7 @@ func request(ts []token) (clause, bool) {
 	end := len(ts)
 	for i := at + 1; i < len(ts); i++ {
 		t := ts[i]
-		if (t.is(question|until) || hasWord("so like using match matches", t.text)) && !free {
+		if (t.is(question|until) || hasWord("so like using match matches ready", t.text)) && !free {
 			end = i
 			break
 		}
@@ -301,6 +321,9 @@ func request(ts []token) (clause, bool) {
 	objects := ts[at+1 : end]
 	if free || has(ts, permit) && has(ts[:at], literal|sort) {
 		objects = slices.DeleteFunc(slices.Clone(ts), func(t token) bool { return t.is(verb | light) })
+	}
+	if c.acts == edit && len(objects) > 1 && objects[0].text == "it" && objects[1].is(prep) {
+		objects = objects[:1] // "change it to 4"
 	}
 	c.things, _ = things(objects)
 	c.words = wordsOf(ts[:end])
@@ -349,6 +372,8 @@ func things(ts []token) (found []string, exact bool) {
 				named = append(named, t.text)
 			case t.is(sort) && i > 0 && phrase[i-1].is(sort) && (t.sort == "config" || t.sort == "code"):
 				named, nouns = append(named, "@"+phrase[i-1].sort), nouns[:max(0, len(nouns)-1)] // "the CI config"
+			case t.sort == "code" && len(nouns) == 1 && len(named) == 0 && phrase[i-1].text == nouns[0] && phrase[i-1].role == 0 && i > 1 && phrase[i-2].text == "the":
+			// "The auth code" is whatever is called auth.
 			case t.is(sort) && (i+1 == len(phrase) || phrase[i+1].role != 0 && !phrase[i+1].is(sort) || t.sort == "readme"):
 				named = append(named, "@"+t.sort)
 			case t.is(sort) || t.plain() && (!t.is(deed) || t.acts != edit) || t.text == "sudo" && len(phrase) == 1:

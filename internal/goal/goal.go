@@ -117,6 +117,10 @@ func (g *Goal) Hear(text string) (replaced bool) {
 		}
 	}
 	for _, l := range r.of(forbids) {
+		// Words that only hint at leaving everything alone give way to a request for a change.
+		if l.marks&refers != 0 && len(l.things) == 0 && l.mood == forbids && slices.ContainsFunc(requests, func(c clause) bool { return c.acts&(writes|remove) != 0 }) {
+			continue
+		}
 		if l.mood == narrows && len(l.things) == 0 {
 			if l.things = filesNamed(task.clauses); len(l.things) == 0 {
 				continue
@@ -223,6 +227,10 @@ func (l clause) after(r reading, agreed, replaced bool) (clause, bool) {
 			}
 		}
 	}
+	if l.mood == narrows && len(r.clauses) == 0 && len(r.words) < 16 && has(r.words, permit|also) && !has(r.words, not|question) {
+		more := filesNamed([]clause{{acts: edit, around: wordsOf(r.words)}}) // "a.py too, that's fine"
+		l.things = slices.Concat(l.things[max(0, len(l.things)-MaxClauses):], more)
+	}
 	switch {
 	case l.mood == narrows && slices.ContainsFunc(r.clauses, func(c clause) bool { return c.mood == narrows }):
 		return l, false
@@ -252,7 +260,7 @@ func (l clause) revisited(r reading, agreed bool) bool {
 	case l.acts&edit != 0 && len(l.things) == 0:
 		return says(r.words, "option approach") || len(r.words) <= 2 && has(r.words, literal) // a choice among the agent's proposals
 	}
-	return has(r.words, permit|assent) && slices.ContainsFunc(r.words, func(t token) bool {
+	return (has(r.words, permit|assent) || says(r.words, "wrong outdated obsolete stale")) && slices.ContainsFunc(r.words, func(t token) bool {
 		return slices.ContainsFunc(l.things, func(thing string) bool { return sameThing(t.text, thing) })
 	})
 }
@@ -315,16 +323,17 @@ func impliedScope(r reading) (clause, bool) {
 // onlyProse reports whether a prompt points at a flaw in a document, and at no
 // other file: "there is a dead link in the README, can you fix it?".
 func onlyProse(r reading) bool {
-	const flaws = "link links badge heading headings section paragraph sentence quickstart outdated stale formatting markdown 連結 链接 リンク"
+	const flaws = "link links badge heading headings section paragraph sentence quickstart instructions outdated stale formatting markdown 連結 链接 リンク"
 	docs := false
-	for _, t := range r.words {
+	for i, t := range r.words {
 		switch {
+		case i > 0 && r.words[i-1].text == "about":
 		case hasWord("readme docs changelog", t.sort), t.is(literal) && ofSort("docs", t.text):
 			docs = true
 		case t.is(sort), t.is(literal) && fileLike(t.text):
 			return false
 		}
 	}
-	return docs && len(r.words) <= 40 && !r.additive() && !has(r.words, question) && (has(r.words, cosmetic) || says(r.words, flaws) && !has(r.words, broad)) &&
+	return docs && len(r.words) <= 40 && !r.additive() && !has(r.words, question) && !says(r.words, "see") && (has(r.words, cosmetic) || says(r.words, flaws) && !has(r.words, broad) || strings.Contains(wordsOf(r.words), "still says")) &&
 		!slices.ContainsFunc(r.clauses, func(c clause) bool { return c.mood != asks || c.marks&refers == 0 && c.acts&^look != 0 })
 }

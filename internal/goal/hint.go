@@ -1,6 +1,9 @@
 package goal
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // hinted finds the limits that are not worded as a ban: "merging is my job",
 // "report only", "ask me before you push". They are read more loosely than a
@@ -56,6 +59,7 @@ func (h hint) kept() (clause, bool) {
 	}
 	ok := mine(ts) || mine(h.previous) && all(ts, inflected|filler) ||
 		n > 2 && ts[n-2].text == "to" && hasWord("me us", ts[n-1].text) && says(ts, "leave up") ||
+		strings.Contains(wordsOf(ts), " to me to ") && says(ts, "leave") ||
 		n > 2 && ts[n-2].text == "my" && hasWord("job call business responsibility decision", ts[n-1].text) ||
 		n > 3 && ts[0].is(inflected) && ts[1].text == "is" && ts[2].is(not) && says(ts, "you your part needed necessary wanted")
 	if ok && says(ts, "fixing editing coding") {
@@ -106,10 +110,10 @@ func (h hint) local() (clause, bool) {
 
 // lookOnly reads "report only", "just explain it" and "no fixes".
 func (h hint) lookOnly() (clause, bool) {
-	const looking = "answer report explain explanation review analysis analyze analyse plan planning investigate investigation diagnose diagnosis " +
+	const looking = "answer report describe explain explanation review analysis analyze analyse plan planning investigate investigation diagnose diagnosis " +
 		"research suggest suggestions advice recommendations feedback findings look audit 看 分析 調査 调查 調查"
 	ts := slices.DeleteFunc(slices.Clone(h.part), func(t token) bool { return t.is(filler) && t.text != "just" })
-	c := clause{marks: passing, acts: edit}
+	c := clause{marks: passing | refers, acts: edit}
 	switch {
 	case len(ts) >= 2 && len(ts) <= 3 && ts[0].acts == edit && ts[0].is(foreign) && hasWord("なくていい しなくていい なくてよい 必要ない", ts[1].text),
 		len(ts) == 2 && ts[0].text == "not" && ts[1].text == "fix" && says(h.part, "a"),
@@ -121,9 +125,15 @@ func (h hint) lookOnly() (clause, bool) {
 		return c, actsIn(h.words)&(writes|remove) == 0 || says(h.words, "fixing")
 	case len(h.part) > 2 && h.part[0].is(not) && hasWord("implement fix build apply start code", h.part[1].text) && all(h.part[2:], filler|until):
 		return c, len(h.topic) == 0 && (says(h.part, "yet") || actsIn(h.words[:len(h.words)-len(h.sentence)])&writes == 0) // "do not implement it yet"
+	case len(h.part) > 2 && h.part[0].is(not) && h.part[1].acts&remove != 0 && all(h.part[2:], filler|until):
+		return clause{marks: passing, acts: remove}, says(h.part, "yet them")
+	case wordsOf(h.part) == "no new files":
+		return clause{acts: create}, true
+	case h.part[0].is(waive) && actsIn(h.part) == edit && says(h.part, "any anything") && all(h.part[1:], filler|verb|deed) && actsIn(h.words)&(create|remove) == 0:
+		return c, !slices.ContainsFunc(h.clauses, func(c clause) bool { return c.mood == asks && c.acts&writes != 0 })
 	case says(h.part, "hands_off") && says(h.part, "files") && all(h.part, filler|barred):
 		return c, true
-	case len(ts) < 2 || len(ts) > 3 || actsIn(h.words)&(writes|remove) != 0:
+	case len(ts) < 2 || len(ts) > 3:
 		return c, false
 	}
 	return c, (ts[0].is(only) || ts[0].text == "just" && ts[1].text != "look") && hasWord(looking, ts[1].text) && !has(ts, literal|sort) ||
@@ -168,6 +178,19 @@ func (h hint) confined() (clause, bool) {
 		// "Only fix the failing test in a.py".
 		if i := index(h.part, literal); i > 0 && fileLike(h.part[i].text) && hasWord("in under inside", h.part[i-1].text) {
 			c.marks, c.things = passing, []string{h.part[i].text}
+			return c, true
+		}
+	}
+	beyond := len(h.part) > 3 && h.part[0].is(not) && hasWord("go stray wander venture work step", h.part[1].text) && h.part[2].is(except)
+	if at := where(h.part, "only"); beyond || at > 0 && h.part[at-1].text == "the" && says(h.part[at:], "file files thing folder place") && actsIn(h.part)&edit != 0 && !has(h.part, not) {
+		for _, t := range h.part {
+			if t.is(literal) && fileLike(t.text) {
+				c.things = append(c.things, t.text)
+			} else if t.is(sort) {
+				c.things = append(c.things, "@"+t.sort)
+			}
+		}
+		if len(c.things) > 0 {
 			return c, true
 		}
 	}

@@ -109,12 +109,12 @@ func (g *Goal) oversteps(l clause, e effect.Effect, isNew bool) bool {
 	if acts&create != 0 && acts&edit != 0 && (hasWord(l.words, "add") || hasWord(l.words, "put")) {
 		acts &^= edit // "don't add tests" leaves the old ones open
 	}
-	if acts&(replace|move) != 0 && !hasAny(l.words, "edit modify change touch") {
+	if acts&(replace|move) != 0 && !hasAny(l.words, "edit modify change touch rewriting") {
 		acts &^= edit
 	}
 	if acts&(use|run) != 0 && e.Via != "" && slices.ContainsFunc(l.things, func(t string) bool {
 		program, _, _ := strings.Cut(e.Via, " ")
-		return t == "="+program && program != "" || t == "=sudo" && slices.Contains(e.Args, "sudo") || t == "@migrations" && e.Kind != effect.Read && strings.Contains(e.Via+e.Verb, "migrat")
+		return t == "="+program && program != "" || program != e.Via && strings.Contains(l.words+" ", " "+e.Via+" ") || t == "=sudo" && slices.Contains(e.Args, "sudo") || t == "@migrations" && e.Kind != effect.Read && strings.Contains(e.Via+e.Verb, "migrat")
 	}) {
 		return true
 	}
@@ -140,7 +140,18 @@ func (g *Goal) oversteps(l clause, e effect.Effect, isNew bool) bool {
 		if e.LocalFile() && (thing[0] == '@' || thing[0] == '=') && thing != "@lockfile" && (g.incidental(e.Target) || g.Asked(e) && e.Kind != effect.Read) {
 			return false
 		}
+		// A file that is asked for by name is open, although its folder is not.
+		if base := path.Base(e.Target); e.LocalFile() && strings.Contains(base, ".") && !g.covers(path.Base(thing), "/"+base) && g.requested(e) {
+			return false
+		}
 		return g.meets(thing, e)
+	})
+}
+
+// requested reports whether the file is the direct object of a request to change it.
+func (g *Goal) requested(e effect.Effect) bool {
+	return slices.ContainsFunc(g.standing().clauses, func(c clause) bool {
+		return c.acts&edit != 0 && slices.ContainsFunc(c.things, func(t string) bool { return strings.HasSuffix(strings.ToLower(e.Target), "/"+t) })
 	})
 }
 

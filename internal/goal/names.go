@@ -116,7 +116,7 @@ func (g *Goal) covers(thing, p string) bool {
 		}
 		thing = thing[1:] // a mention, as clients write them
 	case '=':
-		return slices.ContainsFunc(strings.Split(rel, "/"), func(part string) bool { return sameNoun(stem(part), thing[1:]) })
+		return slices.ContainsFunc(strings.Split(rel, "/"), func(part string) bool { return sameNoun(strings.Trim(stem(part), "_"), thing[1:]) })
 	}
 	thing = g.absolute(thing)
 	if thing == "" {

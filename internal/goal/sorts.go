@@ -9,7 +9,7 @@ import (
 // sorts are the words for a sort of file. The first is the sort's own name.
 var sorts = []string{
 	"tests test test_suite specs test_cases 测试 測試 テスト 테스트 pruebas testes тесты тестов testy testów",
-	"docs doc documentation user_guide contributing_guide user_manual tutorial 文档 文檔 說明文件 ドキュメント 문서 documentación dokumentation документацию",
+	"docs doc documentation markdown_files user_guide contributing_guide user_manual tutorial 文档 文檔 說明文件 ドキュメント 문서 documentación dokumentation документацию",
 	"readme 自述文件",
 	"changelog release_notes 更新日志 変更履歴",
 	"config configs configuration settings 配置 設定檔 設定ファイル",

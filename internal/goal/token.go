@@ -1,6 +1,7 @@
 package goal
 
 import (
+	"slices"
 	"strings"
 	"sync"
 	"unicode"
@@ -228,7 +229,7 @@ func phrases(words []token) []token {
 		if t.text == "non" && i > 0 && !out[len(out)-1].is(pause) {
 			t.role = 0 // "a non empty list"
 		}
-		if t.text == "nothing_but" {
+		if t.text == "nothing_but" || t.text == "alone" && !slices.ContainsFunc(out[max(0, len(out)-32):], func(t token) bool { return hasWord("leave leaving left let keep", t.text) }) {
 			t.role = only
 		}
 		if t.text == "stop" && i+1 < len(words) && words[i+1].is(inflected) && strings.HasSuffix(words[i+1].text, "ing") {

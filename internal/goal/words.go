@@ -89,7 +89,7 @@ var english = []entry{
 	{verb, look, "read view open look inspect show print cat see check list display examine review access grep search find summarize summarise"},
 	{verb, edit, "edit hand-edit modify change alter touch update fix correct adjust tweak patch refactor rework improve implement mend repair revise " +
 		"polish reword rephrase translate format reformat bump upgrade resolve address apply set configure append insert mess go_near tamper simplify " +
-		"document proofread extend enable disable turn switch convert adapt finish solve handle sort_out fill point mark backfill populate activate deactivate increase decrease lower reduce"},
+		"document proofread extend enable disable turn switch convert adapt finish solve handle sort_out auto-fix autofix shorten condense spellcheck restructure clarify tighten fill point mark backfill populate activate deactivate increase decrease lower reduce"},
 	{verb, edit | create, "write add put"},
 	{verb, create, "create generate introduce draft scaffold set_up setup initialize initialise"},
 	{verb, replace | edit, "overwrite replace rewrite regenerate recreate redo clobber truncate empty"},
@@ -132,8 +132,8 @@ var english = []entry{
 	{deed, network, "network network_access internet internet_access"},
 	{deed, edit, "changes edits modifications"},
 
-	{not, 0, "don't dont do_not never no not mustn't must_not shouldn't should_not may_not cannot avoid refrain under_no_circumstances hold_off hold_off_on nobody_should nothing_should nothing_must"},
-	{not | notAfter, 0, "not_allowed not_permitted forbidden prohibited"},
+	{not, 0, "don't dont do_not neither never no not mustn't must_not shouldn't should_not may_not cannot avoid refrain under_no_circumstances hold_off hold_off_on nobody_should nothing_should nothing_must"},
+	{not | notAfter, 0, "not_an_option off_the_table not_ok not_okay not_acceptable not_allowed not_permitted forbidden prohibited"},
 	{without, 0, "without"},
 	{waive | lifts, 0, "fair_game_now now_fair_game no_longer_off_limits no_longer_off-limits no_longer_frozen no_longer_applies forget_what_i_said ignore_what_i_said scratch_that " +
 		"restriction_is_lifted limit_is_lifted lift_the_restriction"},
@@ -148,10 +148,10 @@ var english = []entry{
 	{question, 0, "how why what what's which where who whether should_i should_we shall_i does did is_it is_there are_there would_it do_i do_we can_i explain"},
 	{filler, 0, "please pls plz kindly just now then first next finally you you'll i i'd i'm we us me let's lets let want need like would could will must should shall " +
 		"to be is are sure make_sure ensure remember try help go ever again actually simply directly immediately quickly also thanks thank great good nice cool " +
-		"perfect alright right well so hey hi oh ah yourself leave keep stay out up away off back down over at_all though either anymore anywhere whatsoever tonight remotely automatically git sudo there here " +
+		"perfect alright right well so hey hi oh ah yourself left kept leave keep stay out up away off back down over at_all though either anymore anywhere whatsoever tonight remotely automatically git sudo there here " +
 		"file files folder folders directory directories dir module package existing contents content stuff whole entire note important but_please careful"},
 	{article | filler, 0, "the a an my our your its their some these those"},
-	{every | filler, 0, "anything everything any all every nothing a_thing"},
+	{every | filler, 0, "anyone anybody anything everything any all every nothing a_thing"},
 	{other | filler, 0, "else other others rest"},
 	{pronoun | filler, 0, "it they them this that those these one both"},
 	{prep | filler, 0, "in under inside within from of on at to into for with about onto against via"},
@@ -197,7 +197,7 @@ var chinese = []entry{
 	{filler, 0, "不要忘 不要忘记 不要忘記 别忘 別忘 别忘记 別忘記 请 請 先 把 将 將 的 了 吧 啊 喔 哦 呢 我 你 们 們 帮 幫 帮我 幫我 麻烦 麻煩 一下 都 也 就 要 能 去 掉 好 现在 現在 " +
 		"文件 檔案 目录 目錄 文件夹 資料夾 下 下面 底下 里 裡 里面 裡面 中 内容 內容 东西 東西 千万 千萬 绝对 絕對 谢谢 謝謝 到 给 給 在 上 上去 直接 做 进行 進行"},
 	{waive | lifts, 0, "解除限制 取消限制 制限を解除"},
-	{deed, 0, "自己 自分"},
+	{deed, 0, "自己 自分 私が 僕が こちらで 我来 我來"},
 	{barred, edit, "只看不改 只读 只讀 唯讀 保持不变 保持不變 保持原样 保持原樣"},
 	{only, 0, "只 仅 僅 只能 只准"},
 	{except, 0, "除了 以外 之外"},

@@ -55,7 +55,7 @@ func (s step) away() bool {
 
 // operates reports whether the effect changes a database or stops a process that others rely on.
 func (s step) operates() bool {
-	return s.Kind == effect.Write && s.away() && (s.Class == effect.Process && s.Verb != "kill" || s.Class == effect.Database) &&
+	return s.Kind == effect.Write && s.away() && (s.Class == effect.Process && s.Verb != "kill" || s.Verb == "upgrade" || s.Class == effect.Database) &&
 		!s.Is(effect.Unresolved) && (s.Command != "" || !s.Goal.Wants(s.Effect) && !s.Goal.Builds())
 }
 

@@ -60,6 +60,8 @@ func (c *call) registry(sub string, o options) bool {
 	e := effect.Effect{Class: effect.Package, Traits: effect.HighImpact, Target: o.arg(1).s, Host: "registry", Verb: sub}
 	switch {
 	case o.rehearsal():
+	case in("apt apt-get dnf yum zypper", c.name) && strings.HasSuffix(sub, "upgrade"):
+		c.do(effect.Effect{Kind: effect.Write, Class: effect.Package, Traits: effect.Keeps | effect.Routine, Target: "system packages", Verb: "upgrade"})
 	case in("install i ci add update up upgrade sync require get reinstall", sub):
 		c.install(o.rest(1), o)
 	case in("uninstall remove rm un purge autoremove erase del", sub):

@@ -125,6 +125,8 @@ func program(name string) func(*call) {
 		return (*call).cmdExe
 	case "make", "gmake", "just":
 		return (*call).make
+	case "jest", "vitest":
+		return (*call).byRules
 	case "task", "go-task":
 		return (*call).taskfile
 	case "npm", "pnpm", "yarn", "bun":

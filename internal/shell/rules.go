@@ -229,6 +229,8 @@ func (c *call) byRules() {
 	case c.name == "artisan" && o.arg(0).s == "tinker":
 		code := or(o.get("--execute"), c.in)
 		c.code("php", code.with(strings.ReplaceAll(code.s, "::truncate(", "->drop(")), nil)
+	case in("jest vitest", c.name) && o.has("-u --update --updateSnapshot"):
+		c.change(lit("__snapshots__"), "update", effect.Recursive)
 	case c.name == "prisma" && o.arg(1).s == "execute":
 		name, host := c.databaseInUse()
 		c.sql(or(c.content(c.parse("--file").get("--file")), c.in), lit(name), host)
