@@ -64,7 +64,7 @@ func TestTheManualsCommandsAndLinksExist(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(string(text), -1) {
+		for _, block := range regexp.MustCompile("(?s)```sh(?: run)?\n(.*?)```").FindAllStringSubmatch(string(text), -1) {
 			checkExample(t, page, block[1])
 		}
 		for _, link := range regexp.MustCompile(`\]\(([\w./-]+)[)#]`).FindAllStringSubmatch(string(text), -1) {

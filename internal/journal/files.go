@@ -19,7 +19,7 @@ import (
 //	sessions/ID/journal.jsonl   the records
 //	sessions/ID/head            the lock, and what the journal looked like last
 //	sessions/ID/NAME.log        the checks' logs
-//	store/KIND/KEY              documents
+//	store/v1/KIND/KEY           documents, under the version of their formats
 //	security_audit.jsonl        the security log
 type Files string
 
@@ -181,8 +181,12 @@ func (f Files) Remove(session string) error {
 	return os.RemoveAll(f.dir(session))
 }
 
+func (f Files) documents(kind string) string {
+	return filepath.Join(string(f), "store", "v1", fileName(kind))
+}
+
 func (f Files) document(kind, key string) (string, error) {
-	return filepath.Join(string(f), "store", fileName(kind), fileName(key)), errors.Join(CheckID(kind), CheckID(key))
+	return filepath.Join(f.documents(kind), fileName(key)), errors.Join(CheckID(kind), CheckID(key))
 }
 
 // Get implements Store.
@@ -229,7 +233,7 @@ func (f Files) Swap(kind, key string, old, next []byte) error {
 
 // Keys implements Store.
 func (f Files) Keys(kind string) ([]string, error) {
-	return names(filepath.Join(string(f), "store", fileName(kind)))
+	return names(f.documents(kind))
 }
 
 func (f Files) securityLog() string { return filepath.Join(string(f), "security_audit.jsonl") }
