@@ -76,7 +76,7 @@ func (e *event) fileStamp(watched string) string {
 }
 
 func (e *event) pinStamp() string {
-	return integrity.Stamp("", []string{filepath.Join(e.Home, "store", integrity.PinKind)})
+	return integrity.Stamp("", []string{journal.Files(e.Home).Documents(integrity.PinKind)})
 }
 
 // survey compares the site with its record, and brings the session up to date.

@@ -54,7 +54,7 @@ func LoadPins(store journal.Store, id string) (*Pins, error) {
 	}
 	v, err := strictjson.ParseObject(doc)
 	if err != nil {
-		return p, fmt.Errorf("the pins of an MCP server (%s) are damaged; `remit trust` pins it afresh: %w", path.Join("store", PinKind, id), err)
+		return p, fmt.Errorf("the pins of an MCP server (%s) are damaged; `remit trust` pins it afresh: %w", path.Join(PinKind, id), err)
 	}
 	p.Name, p.Target, p.Consented = strictjson.Get[string](v, "name"), strictjson.Get[string](v, "target"), v["consented"] == true
 	p.Dir = strictjson.Get[string](v, "dir")

@@ -181,12 +181,13 @@ func (f Files) Remove(session string) error {
 	return os.RemoveAll(f.dir(session))
 }
 
-func (f Files) documents(kind string) string {
+// Documents gives the folder that holds the documents of a kind.
+func (f Files) Documents(kind string) string {
 	return filepath.Join(string(f), "store", "v1", fileName(kind))
 }
 
 func (f Files) document(kind, key string) (string, error) {
-	return filepath.Join(f.documents(kind), fileName(key)), errors.Join(CheckID(kind), CheckID(key))
+	return filepath.Join(f.Documents(kind), fileName(key)), errors.Join(CheckID(kind), CheckID(key))
 }
 
 // Get implements Store.
@@ -233,7 +234,7 @@ func (f Files) Swap(kind, key string, old, next []byte) error {
 
 // Keys implements Store.
 func (f Files) Keys(kind string) ([]string, error) {
-	return names(f.documents(kind))
+	return names(f.Documents(kind))
 }
 
 func (f Files) securityLog() string { return filepath.Join(string(f), "security_audit.jsonl") }
