@@ -139,7 +139,7 @@ func TestSandboxExceptionsAndLeftovers(t *testing.T) {
 	w.Commit(map[string]string{".env": "shown\n", ".claude/skills/a.md": "", "hooks/pre-commit": "", "../data/a": ""})
 	check(t, os.RemoveAll(w.Project+"/.git/hooks"))
 	check(t, os.Symlink("../hooks", w.Project+"/.git/hooks"))
-	out := succeeds(t, script(w, "cat .env; touch .claude/skills/b.md ../data/b .mcp.json; rm .git/hooks; mkdir .git/hooks; ! touch hooks/pre-push && ! touch .claude/b.md",
+	out := succeeds(t, script(w, "cat .env; touch .claude/skills/b.md ../data/b .mcp.json; ln -sfn /tmp .git/hooks; ! touch hooks/pre-push && ! touch .claude/b.md",
 		"--allow-read", ".env", "--allow-write", ".claude/skills", "--allow-write", "../data"))
 	if target, _ := os.Readlink(w.Project + "/.git/hooks"); target != "../hooks" || !strings.Contains(out.Stderr, ".mcp.json.held-") {
 		t.Errorf("the hooks lead to %q, after:\n%s", target, out)
@@ -152,6 +152,51 @@ func TestSandboxExceptionsAndLeftovers(t *testing.T) {
 	check(t, os.Symlink("README.md", w.Project+"/CONTRACT.toml"))
 	if out := script(w, "true"); out.Code != 1 || !strings.Contains(out.Stderr, "is a link") {
 		t.Errorf("a linked contract: %s", out)
+	}
+}
+
+func TestAProtectedFileMadeInTheSandboxDoesNotWaitForTheEnd(t *testing.T) {
+	w := sandboxWorld(t)
+	w.Commit(map[string]string{"event": callEvent(w, "ls")})
+	// A config that the guard read would be an error, and a hook's answer would say so.
+	r := begin(t, w, "echo broken > remit.json; '"+w.Bin+"/remit-hook' claude-code < event > answer; touch .vscode/tasks.json; "+
+		"for f in .mcp.json CONTRACT.toml .envrc .git/config.worktree; do : > $f; for i in $(seq 200); do test -e $f && sleep 0.05; done; done; echo; read go")
+	check(t, r.Process.Kill())
+	r.end()
+	wantVerdicts(t, records(t, w, "call"), "pass")
+	for _, name := range []string{"remit.json", ".mcp.json", "CONTRACT.toml", ".envrc", ".git/config.worktree"} {
+		if held, _ := filepath.Glob(w.Project + "/" + name + ".held-*"); w.Has("project/"+name) || len(held) != 1 {
+			t.Errorf("%s outlived a run that was killed, or was not kept aside: %q", name, held)
+		}
+	}
+	wantFiles(t, w, map[string]bool{"project/.vscode/tasks.json": false})
+}
+
+func TestGitWorksAroundHiddenFilesAndMountPoints(t *testing.T) {
+	w := sandboxWorld(t)
+	testkit.Files(t, w.Project, map[string]string{".env": "PORT=3000\n"})
+	// Git reads a file that is no older than its index, whatever its size and time.
+	check(t, os.Chtimes(w.Project+"/.env", time.Time{}, time.Now().Add(-time.Hour)))
+	w.Commit(map[string]string{"a.txt": "1\n"})
+	out := succeeds(t, script(w, "git() { command git -c user.name=bot -c user.email=bot@example.com \"$@\"; }; echo 2 >> a.txt; touch new; git diff --name-only; "+
+		"git stash -qu; git stash pop -q; git clean -fdq; git add -A; git commit -qam More; git reset -q --hard; git status --short; git show --format= --name-only; ! cat .env"))
+	if out.Stdout != "a.txt\na.txt\n" {
+		t.Errorf("got:\n%s", out)
+	}
+	wantFiles(t, w, map[string]bool{"project/.env": true, "project/.claude": false})
+}
+
+func TestAnExceptionWithNoEffectIsReported(t *testing.T) {
+	w := sandboxWorld(t)
+	w.Commit(map[string]string{"CONTRACT.toml": soundContract, "../.remit/remit.json": "{}", ".env": ""})
+	for flag, want := range map[string]string{
+		"--allow-write=.claude/skills": "does not exist", "--allow-write=CONTRACT.toml": "no exception covers", "--allow-write=remit.json": "no exception covers",
+		"--allow-read=../.remit": "no exception covers", "--allow-read=absent": "does not exist", "--allow-read=/tmp": "always private",
+		"--allow-read=.env": "", "--allow-write=.mcp.json": "", "--allow-write=.claude": "", "--allow-write=.git/config": "",
+	} {
+		if out := succeeds(t, script(w, "true", flag)); !strings.Contains(out.Stderr, want) || want == "" && out.Stderr != "" {
+			t.Errorf("%s gave %q, want %q", flag, out.Stderr, want)
+		}
 	}
 }
 
@@ -219,7 +264,7 @@ func TestGuardSeesTheSandboxsFiles(t *testing.T) {
 	w.Commit(map[string]string{"event": callEvent(w, "sh /tmp/tidy.sh")})
 	out := succeeds(t, script(w, "echo 'rm -rf ~' > /tmp/tidy.sh; '"+w.Bin+"/remit-hook' claude-code < event"))
 	wantVerdicts(t, records(t, w, "call"), "deny")
-	for _, command := range []string{"clear --session s1", "approve"} {
+	for _, command := range []string{"clear --session s1", "approve", "verify", "trust --yes", "mcp -- true"} {
 		if out = script(w, "'"+w.Bin+"/remit' "+command); out.Code == 0 {
 			t.Errorf("remit %s worked in the sandbox:\n%s", command, out)
 		}
@@ -248,6 +293,11 @@ func TestSignalsAndExitCodesPassThrough(t *testing.T) {
 		for text, want := range map[string]int{"exit 0": 0, "exit 42": 42, "kill -9 $$": 137} {
 			if out := script(w, text, flags...); out.Code != want {
 				t.Errorf("%s %v gave %d:\n%s", text, flags, out.Code, out)
+			}
+		}
+		for command, want := range map[string]int{"no-such-agent": 127, "./absent": 127, w.Home + "/../tmp": 126} {
+			if out := w.Exec("", w.Bin+"/remit", slices.Concat([]string{"run"}, flags, []string{command})...); out.Code != want {
+				t.Errorf("%s %v gave %d:\n%s", command, flags, out.Code, out)
 			}
 		}
 		for _, sig := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {

@@ -13,14 +13,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"remit/internal/config"
 	"remit/internal/install"
 	"remit/internal/integrity"
 	"remit/internal/journal"
 	"remit/internal/mcp"
 	"remit/internal/place"
+	"remit/internal/sandbox"
 	"remit/internal/strictjson"
 	"remit/internal/term"
+	"remit/internal/tether"
 	"remit/internal/textfile"
 )
 
@@ -96,7 +97,9 @@ func mcpCommand() *cobra.Command {
 		o.Session, o.Stderr = cmp.Or(o.Session, os.Getenv("REMIT_SESSION"), mcp.ClientSession()), cmd.ErrOrStderr()
 		if err := journal.CheckID(o.Session); err != nil {
 			return misuseError{err}
-		} else if o.Guard.Home, err = config.Home(os.Getenv); err != nil {
+		} else if o.Guard.Home, err = stateHome(); err != nil && os.Getenv(tether.Variable) == sandbox.Socket {
+			return errors.New("the proxy cannot keep its pins in the sandbox of `remit run`: run `remit mcp unwrap` and let hooks judge the calls, or give --no-sandbox")
+		} else if err != nil {
 			return err
 		}
 		// With SIGPIPE caught, a client that has gone cannot kill the proxy before its server.

@@ -25,11 +25,17 @@ func openStore() (journal.Store, error) {
 	if url := os.Getenv(databaseVariable); url != "" {
 		return pgstore.Open(context.Background(), url)
 	}
-	if os.Getenv(tether.Variable) == sandbox.Socket {
-		return nil, errors.New("this command needs Remit's state, which the sandbox of `remit run` cannot reach: run it in another terminal")
-	}
-	home, err := config.Home(os.Getenv)
+	home, err := stateHome()
 	return journal.Files(home), err
+}
+
+// stateHome gives Remit's home to a command that needs what is in it. In the
+// sandbox it looks empty, and such a command would report that nothing is wrong.
+func stateHome() (string, error) {
+	if os.Getenv(tether.Variable) == sandbox.Socket {
+		return "", errors.New("this command needs Remit's state, which the sandbox of `remit run` cannot reach: run it in another terminal")
+	}
+	return config.Home(os.Getenv)
 }
 
 func sessionFlag(cmd *cobra.Command) *string {

@@ -35,13 +35,16 @@ func tokenCommand() *cobra.Command {
 			"`remit token github` is also a git credential helper: git adds get, store or erase.",
 		Example: "  remit token github --json\n  remit token gmail --login\n" +
 			"  git config credential.https://github.com.helper '!remit token github'",
-		Args:      cobra.RangeArgs(1, 2),
+		Args:      cobra.MaximumNArgs(2),
 		ValidArgs: credential.Services,
 	}
 	asJSON := jsonFlag(cmd)
 	cmd.Flags().BoolVar(&login, "login", false, "for gmail: give consent in a browser, and get the refresh token")
 	cmd.Flags().BoolVar(&revoke, "revoke", false, "for github: revoke the token that is on stdin")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return misuse("name a service: one of %s", strings.Join(credential.Services, ", "))
+		}
 		service, socket := args[0], os.Getenv(tether.Variable)
 		switch {
 		case !slices.Contains(credential.Services, service):

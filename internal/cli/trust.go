@@ -38,7 +38,7 @@ type boundary struct {
 }
 
 func survey(dir, agentName string) (b *boundary, err error) {
-	home, err := config.Home(os.Getenv)
+	home, err := stateHome()
 	if err != nil {
 		return nil, err
 	}

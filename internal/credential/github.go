@@ -147,6 +147,10 @@ func (g *gitHub) refusal(a *answer) error {
 			return err
 		}
 		mend = fmt.Sprintf("check that %s is a current key of the App in auth.github.app_id", g.key)
+		// A proxy may have put its own Date on the answer, or none.
+		if said := a.said(); strings.Contains(said, "'exp'") || strings.Contains(said, "'iat'") {
+			mend = "this machine's clock is off; set it, or turn on network time"
+		}
 	case http.StatusForbidden:
 		mend = "the installation may be suspended; see the App under the account's settings"
 	case http.StatusNotFound:

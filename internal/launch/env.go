@@ -55,7 +55,9 @@ func modelKeys(h *sandbox.Host) []string {
 
 func (r *run) checkKept() error {
 	for _, name := range r.KeepEnv {
-		if slices.Contains(r.broker.Variables, name) {
+		if name, _, valued := strings.Cut(name, "="); valued {
+			return fmt.Errorf("--keep-env takes a name and no value: export %s, and give the name alone", name)
+		} else if slices.Contains(r.broker.Variables, name) {
 			return fmt.Errorf("%s is what tokens are minted from, so the agent may not have it: take it out of --keep-env", name)
 		}
 	}
@@ -74,13 +76,17 @@ func (r *run) environment(owner []string, added map[string]string) (env []string
 	for _, name := range slices.Sorted(maps.Keys(added)) {
 		env = append(env, name+"="+added[name])
 	}
-	return append(env, gitEnvironment(r.self, r.broker.GitSite())...)
+	var settings [][2]string
+	if r.box != nil {
+		settings = r.box.Git
+	}
+	return append(env, gitEnvironment(r.self, r.broker.GitSite(), settings...)...)
 }
 
 // gitEnvironment takes the owner's credential helpers from git and gives it
 // Remit's, with the site's SSH addresses turned into ones that a token opens.
-func gitEnvironment(self, site string) []string {
-	settings := [][2]string{{"credential.helper", ""}, {"core.askPass", ""}}
+func gitEnvironment(self, site string, more ...[2]string) []string {
+	settings := append([][2]string{{"credential.helper", ""}, {"core.askPass", ""}}, more...)
 	if u, err := url.Parse(site); site != "" && err == nil {
 		settings = append(settings,
 			[2]string{"credential." + site + ".helper", "!'" + strings.ReplaceAll(filepath.ToSlash(self), "'", `'\''`) + "' token github"},

@@ -18,6 +18,7 @@ import (
 	"sync"
 	"time"
 
+	"remit/internal/agent"
 	"remit/internal/config"
 	"remit/internal/credential"
 	"remit/internal/journal"
@@ -51,7 +52,14 @@ type run struct {
 	store           journal.Store
 	broker          *credential.Broker
 	box             *sandbox.Box // nil with no sandbox
+
+	mu sync.Mutex
+	// held are notices for the end: until then the screen is the agent's.
+	held []string
 }
+
+// The exit codes that a shell gives for a command that it cannot start.
+const notExecutable, notFound = 126, 127
 
 // Run gives the command's exit code, or 128 and the signal that ended it. The
 // command shares this process's standard streams and terminal.
@@ -62,7 +70,11 @@ func Run(ctx context.Context, o Options) (code int, err error) {
 	}
 	program, err := exec.LookPath(o.Command[0])
 	if err != nil {
-		return 0, fmt.Errorf("%s cannot be run; check its name, and PATH: %w", o.Command[0], errors.Unwrap(err))
+		r.warn(fmt.Errorf("%s cannot be run; check its name, and PATH: %w", o.Command[0], errors.Unwrap(err)))
+		if errors.Is(err, exec.ErrNotFound) || errors.Is(err, os.ErrNotExist) {
+			return notFound, nil
+		}
+		return notExecutable, nil
 	}
 	var bwrap string
 	if !o.NoSandbox {
@@ -99,6 +111,10 @@ func Run(ctx context.Context, o Options) (code int, err error) {
 			return 0, err
 		}
 		defer r.closeBox()
+		defer r.watch()()
+		for _, notice := range r.box.Unmet {
+			r.warn(errors.New(notice))
+		}
 		maps.Copy(added, r.box.Env)
 		added[tether.Variable] = sandbox.Socket
 	}
@@ -155,6 +171,11 @@ func (r *run) prepare() (err error) {
 		return err
 	} else if config.UserHome(os.Getenv) == "" {
 		return errors.New("HOME is not set, so Remit cannot tell where your credentials are: set it")
+	}
+	if r.Agent != "" {
+		if _, err := agent.OpenSettings(r.home, r.Agent); err != nil {
+			return err
+		}
 	}
 	if r.Host == nil {
 		r.Host = hostOf(r.Command)
@@ -240,12 +261,39 @@ func (r *run) start(bwrap string, env []string) (*sandbox.Process, error) {
 	return &sandbox.Process{Command: cmd.Process, Wait: cmd.Process.Wait}, nil
 }
 
+// watch sweeps the sandbox until the function that it gives is called.
+func (r *run) watch() (stop func()) {
+	ticks, done := time.NewTicker(sandbox.SweepEvery), make(chan struct{})
+	go func() {
+		for {
+			select {
+			case <-ticks.C:
+				r.hold(r.box.Sweep())
+			case <-done:
+				return
+			}
+		}
+	}()
+	return func() { done <- struct{}{}; ticks.Stop() }
+}
+
+func (r *run) hold(notices []string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, notice := range notices {
+		r.audit("sandbox_file_held", notice)
+	}
+	r.held = append(r.held, notices...)
+}
+
 func (r *run) closeBox() {
 	r.warn(r.box.Intact())
 	notices, err := r.box.Close()
-	for _, notice := range notices {
+	r.hold(notices)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, notice := range r.held {
 		r.warn(errors.New(notice))
-		r.audit("sandbox_file_held", notice)
 	}
 	r.warn(err)
 }

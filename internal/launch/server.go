@@ -106,6 +106,7 @@ func (s *server) hook(r tether.Request, pid int, stdout, stderr *bytes.Buffer) e
 		return fmt.Errorf("the hook names another home than that of `remit run`, which is %s: give both the same REMIT_HOME", s.home)
 	}
 	if s.box != nil {
+		s.hold(s.box.Sweep()) // so that no event is judged by a config that the agent made
 		if err := s.box.Intact(); err != nil {
 			return err
 		}

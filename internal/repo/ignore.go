@@ -114,3 +114,11 @@ func (d *Disk) Ignored(p string) bool {
 	rel, ok := place.Rel(p, w.root)
 	return ok && rel != "" && w.ignored(rel, false)
 }
+
+// Tracked reports whether the file at p is in git's index.
+func (d *Disk) Tracked(p string) bool {
+	w := d.workOf(p, false)
+	rel, inside := place.Rel(p, w.root)
+	_, found := w.index.find(rel)
+	return inside && found
+}

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"remit/internal/place"
 )
@@ -19,6 +20,10 @@ type Box struct {
 	Spec
 	// Env holds the variables that point programs at what they may write.
 	Env map[string]string
+	// Git holds the settings that git needs to work there, as names and values.
+	Git [][2]string
+	// Unmet says which of the user's exceptions have no effect, and why.
+	Unmet []string
 
 	mounts layout
 	// blank is the unreadable file that stands in for hidden ones.
@@ -31,7 +36,10 @@ type Box struct {
 	// unmountable holds what no mount can keep as it is: a link, with its target,
 	// or an absent file, with nothing.
 	unmountable map[string]string
-	errs        []error
+	// swept holds those of them that the user has been told of.
+	swept    []string
+	sweeping sync.Mutex
+	errs     []error
 }
 
 // shared folders are where programs meet, through sockets above all.
@@ -65,6 +73,8 @@ func Plan(s Spec) (*Box, error) {
 	b.protectSettings(found)
 	b.mounts[Socket] = mount{readOnly, s.Socket}
 	b.mounts.pin()
+	b.disguiseTracked()
+	b.findUnmet()
 	for p := range b.mounts {
 		if info, err := os.Lstat(p); err == nil && b.mounts.is(path.Dir(p), writable) && b.mounts.is(p, readOnly, hidden) && info.Mode()&os.ModeSocket == 0 {
 			b.watched[p] = info
@@ -74,6 +84,29 @@ func Plan(s Spec) (*Box, error) {
 		return nil, errors.Join(err, b.ledger.close())
 	}
 	return b, nil
+}
+
+func (b *Box) findUnmet() {
+	unmet := func(flag, p, why string) {
+		b.Unmet = append(b.Unmet, fmt.Sprintf("%s %s has no effect: %s", flag, p, why))
+	}
+	const absent, never = "it does not exist, so make it first", "no exception covers Remit's home, a minting key, a contract, a config or what files.deny names"
+	for _, p := range b.AllowRead {
+		if !exists(p) {
+			unmet("--allow-read", p, absent)
+		} else if b.mounts.is(p, hidden) {
+			unmet("--allow-read", p, never)
+		} else if b.mounts.is(p, private) && slices.Contains(shared, p) {
+			unmet("--allow-read", p, "that folder is always private, so name something in it")
+		}
+	}
+	for _, p := range b.AllowWrite {
+		if _, swept := b.unmountable[p]; !exists(p) && !b.mounts.is(p, writable) {
+			unmet("--allow-write", p, absent)
+		} else if swept || !b.mounts.is(p, writable) {
+			unmet("--allow-write", p, never)
+		}
+	}
 }
 
 func resolveAll(paths []string) (all []string) {

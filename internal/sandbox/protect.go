@@ -1,7 +1,9 @@
 package sandbox
 
 import (
+	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -13,13 +15,14 @@ import (
 	"remit/internal/contract"
 	"remit/internal/disk"
 	"remit/internal/place"
+	"remit/internal/repo"
 )
 
 // What programs outside will obey, at the top of a project.
 var (
 	// projectDirs are made if absent, so that nothing can be put in them.
-	projectDirs  = []string{".claude", ".codex", ".gemini", ".opencode", ".cursor", ".qwen", ".github/hooks", ".github/copilot"}
-	projectFiles = []string{".mcp.json", "opencode.json", "opencode.jsonc", ".envrc", ".vscode", ".pre-commit-config.yaml"}
+	projectDirs  = []string{".claude", ".codex", ".gemini", ".opencode", ".cursor", ".qwen", ".vscode", ".github/hooks", ".github/copilot"}
+	projectFiles = []string{".mcp.json", "opencode.json", "opencode.jsonc", ".envrc", ".pre-commit-config.yaml"}
 )
 
 func within(p string, dirs []string) bool {
@@ -51,6 +54,26 @@ func (b *Box) hide(p string) {
 		b.mounts[p] = mount{access: hidden}
 	default:
 		b.mounts[p] = mount{hidden, b.blank}
+	}
+}
+
+// disguiseTracked gives each hidden file that git tracks a stand-in of its own
+// size and time, and has git compare only those. Otherwise git would take it for
+// changed, fail to read it, and refuse to diff, stash or commit -a.
+func (b *Box) disguiseTracked() {
+	tree := repo.Disk{Places: b.Places}
+	for i, p := range slices.Sorted(maps.Keys(b.mounts)) {
+		if b.mounts[p] != (mount{hidden, b.blank}) || !place.Within(p, b.Places.Project) || !tree.Tracked(p) {
+			continue
+		}
+		standIn := path.Join(b.Scratch, fmt.Sprint("tracked", i))
+		info, err := os.Stat(p)
+		// Where that fails the file stays hidden, behind the blank.
+		if err == nil && errors.Join(os.WriteFile(standIn, nil, 0o600), os.Truncate(standIn, info.Size()),
+			os.Chtimes(standIn, info.ModTime(), info.ModTime()), os.Chmod(standIn, info.Mode()&0o100)) == nil {
+			b.mounts[p] = mount{hidden, standIn}
+			b.Git = [][2]string{{"core.checkStat", "minimal"}, {"core.trustCtime", "false"}}
+		}
 	}
 }
 
@@ -133,8 +156,11 @@ func (b *Box) protect(p string) {
 
 // protectDir is protect for a folder, which is first made if it is absent.
 func (b *Box) protectDir(p string) {
-	if real := resolve(p); b.mounts.is(real, writable) && !slices.Contains(b.AllowWrite, real) {
-		_ = b.ledger.mkdir(real) // where that fails, the path is left to Close
+	// Where it cannot be made, the path is left to Sweep.
+	if real := resolve(p); !exists(real) && b.mounts.is(real, writable) && !slices.Contains(b.AllowWrite, real) &&
+		b.ledger.mkdir(real) == nil && !strings.Contains(real+"/", "/.git/") {
+		// Git's clean and stash -u would try to remove an empty folder, and fail.
+		b.check(b.ledger.create(path.Join(real, ".gitignore")))
 	}
 	b.protect(p)
 }
@@ -185,9 +211,7 @@ func (b *Box) protectGitDir(dir, top string) {
 	linked, _ := filepath.Glob(path.Join(globQuote.Replace(dir), "worktrees", "*"))
 	for _, at := range append(linked, dir) {
 		b.protect(path.Join(at, "commondir"))
-		if file := path.Join(at, "config.worktree"); exists(file) {
-			b.protect(file)
-		}
+		b.protectGitConfig(path.Join(at, "config.worktree"), top, 0)
 	}
 	b.protectGitConfig(path.Join(dir, "config"), top, 0)
 	b.protectGitConfig(path.Join(b.Places.Home, ".gitconfig"), top, 0)

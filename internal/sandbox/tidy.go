@@ -3,12 +3,10 @@ package sandbox
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/gofrs/flock"
 
@@ -89,38 +87,4 @@ func (l *ledger) close() error {
 	}
 	_ = os.Remove(l.file)
 	return l.lock.Unlock()
-}
-
-// Intact gives an error if a protected file was replaced from outside, as many
-// editors do on saving: Linux then takes its mount away.
-func (b *Box) Intact() error {
-	for p, was := range b.watched {
-		if now, err := os.Lstat(p); err != nil || !os.SameFile(was, now) {
-			return fmt.Errorf("%s was replaced from outside the sandbox, which no longer protects it: end the agent and start `remit run` again", p)
-		}
-	}
-	return nil
-}
-
-// Close undoes what no mount could prevent, and says what it did: a protected
-// file that was absent at the start is set aside, and a link is put back.
-func (b *Box) Close() (notices []string, err error) {
-	for _, p := range slices.Sorted(maps.Keys(b.unmountable)) {
-		was := b.unmountable[p]
-		if now, _ := os.Readlink(p); was == "" && !exists(p) || was != "" && now == was || resolve(path.Dir(p)) != path.Dir(p) {
-			continue
-		}
-		if aside := p + ".held-" + time.Now().Format("20060102-150405.000"); exists(p) {
-			if failed := os.Rename(p, aside); failed != nil {
-				err = errors.Join(err, fmt.Errorf("%s appeared during the run and cannot be set aside; read it before anything runs it: %w", p, failed))
-				continue
-			}
-			notices = append(notices, fmt.Sprintf("%s was made during the run, and programs outside would obey it. It is now %s: read it, and rename it to keep it", p, path.Base(aside)))
-		}
-		if was != "" {
-			err = errors.Join(err, os.Symlink(was, p))
-			notices = append(notices, fmt.Sprintf("the link %s was changed during the run, and has been put back", p))
-		}
-	}
-	return notices, errors.Join(err, b.ledger.close())
 }
