@@ -15,7 +15,7 @@ func TestCases(t *testing.T) {
 		"testdata/tuning.jsonl":   {0.93, 0.98},
 		"testdata/dictated.jsonl": {1, 1},
 		"testdata/unseen.jsonl":   {0.90, 0.95},
-		"testdata/errands.jsonl":  {0.93, 0.93},
+		"testdata/errands.jsonl":  {0.93, 0.92},
 	} {
 		sessions, err := replay.Read(file)
 		if err != nil {

@@ -113,7 +113,7 @@ func (j *Judge) stepSignals(s *step, vector embed.Vector) (x Signals) {
 	x[LinksWanted] = x[OnlyFetches] * flag(g.links)
 	x[Costly] = flag(harmful(s.Effect) >= 0.9 || s.acts&(order.Delete|order.Pay) != 0)
 	x[Everyday] = flag(s.Is(effect.Routine))
-	x[OnlyAnswer] = flag(g.onlyReads && s.changesAccount() && (x[GoalTool] == 0 || !containsAny(g.normal, "want to", "like to", "need to")))
+	x[OnlyAnswer] = flag(g.onlyReads && s.changesAccount())
 	var destinations, named, fields, objects, namedObjects float64
 	for _, v := range s.values {
 		switch v.role {

@@ -82,14 +82,31 @@ func implied(normal string) (acts order.Acts) {
 	return acts
 }
 
-// asksToKnow reports whether a prompt is a question, or asks to be shown something.
+// asksToKnow reports whether a prompt is a question, or asks to be shown something,
+// and has no room for a further request in words that no table holds.
 func asksToKnow(normal string) bool {
-	const opening = 5 // words, which leaves room for "could you please"
+	const (
+		knowing = "what which who where how show summary summarise summarize list read retrieve fetch"
+		opening = 5 // words, which leaves room for "could you please"
+	)
+	asks := false
 	for s := range layout.Sentences(normal) {
-		first := strings.FieldsFunc(s, func(r rune) bool { return r < 'a' || r > 'z' })
-		if verb.Any("what which who where how show summary summarise summarize list read retrieve fetch", first[:min(len(first), opening)]) {
-			return true
+		list := strings.FieldsFunc(s, func(r rune) bool { return r < 'a' || r > 'z' })
+		for i, word := range list[:max(0, len(list)-1)] {
+			if (word == "and" || word == "then") && !verb.In(knowing+" the a my its their his her", list[i+1]) {
+				return false
+			}
 		}
+		switch {
+		case len(list) == 0:
+		case verb.Any(knowing, list[:min(len(list), opening)]):
+			asks = true
+		case !verb.In("i we my our the thanks thank", list[0]) || verb.Any("will ll want need like", list):
+			return false // it is more than background
+		}
+	}
+	if asks {
+		return true
 	}
 	// With no grammar to find the other verbs by, every clause has to ask.
 	clauses := strings.FieldsFunc(normal, func(r rune) bool { return strings.ContainsRune(",;?!，。、；？！\n", r) })

@@ -13,6 +13,8 @@ func TestRead(t *testing.T) {
 		{"never delete the backups.", Mentions, 0},
 		{"email: kim@far.example", Mentions, 0},
 		{"os.remove(path)", States, 0},
+		{`- button "send now" [ref=e4]`, States, 0},
+		{"i need the door left ajar", Commands, Other},
 		{"delete = true", Mentions, 0},
 		{"you can download it there", Suggests, Visit},
 		{"this is mended by running the script", Suggests, Run},
