@@ -1,7 +1,6 @@
 package remit
 
 import (
-	"errors"
 	"fmt"
 
 	"remit/internal/check"
@@ -40,30 +39,22 @@ func (e *event) vault(create bool) leak.Vault {
 
 // changeVault reads the vault, after making it if asked to, and stores what
 // change makes of it. A nil change only reads.
-func changeVault(store journal.Store, create bool, change func(leak.Vault) (leak.Vault, error)) (leak.Vault, error) {
-	for {
-		old, err := store.Get(vaultKind, vaultKey)
-		if err != nil || old == nil && !create {
-			return nil, err
-		}
-		v := leak.Vault(old)
-		if old == nil {
+func changeVault(store journal.Store, create bool, change func(leak.Vault) (leak.Vault, error)) (v leak.Vault, err error) {
+	err = journal.Update(store, vaultKind, vaultKey, func(old []byte) (_ []byte, err error) {
+		if v = old; old == nil && !create {
+			return nil, nil
+		} else if old == nil {
 			v = leak.NewVault()
 		}
-		if err := v.Check(); err != nil {
+		if err = v.Check(); err != nil {
 			return nil, fmt.Errorf("%s/%s in Remit's home: %w", vaultKind, vaultKey, err)
 		}
 		if change != nil {
-			if v, err = change(v); err != nil {
-				return nil, err
-			}
-		} else if old != nil {
-			return v, nil
+			v, err = change(v)
 		}
-		if err := store.Swap(vaultKind, vaultKey, old, v); !errors.Is(err, journal.ErrChanged) {
-			return v, err
-		}
-	}
+		return v, err
+	})
+	return v, err
 }
 
 // Token is a credential that was minted for an agent, with the only hosts that

@@ -138,20 +138,17 @@ func list[T any](store journal.Store, kind, key string) (items []T, doc []byte, 
 
 // amend changes such a document, again if another replica did meanwhile.
 func amend[T any](store journal.Store, kind, key string, change func([]T) ([]T, error)) error {
-	for {
-		items, old, err := list[T](store, kind, key)
+	return journal.Update(store, kind, key, func(old []byte) (_ []byte, err error) {
+		var items []T
+		if old != nil {
+			err = json.Unmarshal(old, &items)
+		}
 		if err == nil {
 			items, err = change(items)
 		}
-		var next []byte
-		if err == nil && len(items) > 0 {
-			next, err = json.Marshal(items)
+		if err != nil || len(items) == 0 {
+			return nil, err
 		}
-		if err != nil {
-			return err
-		}
-		if err := store.Swap(kind, key, old, next); !errors.Is(err, journal.ErrChanged) {
-			return err
-		}
-	}
+		return json.Marshal(items)
+	})
 }

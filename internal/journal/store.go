@@ -4,6 +4,7 @@
 package journal
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"strings"
@@ -110,15 +111,25 @@ func CheckID(id string) error {
 	return nil
 }
 
-// Put stores a document whatever was there. Nil deletes it.
-func Put(s Store, kind, key string, next []byte) error {
+// Update replaces a document with what change makes of it, and does so again
+// if someone else changed it meanwhile. Nil stands for no document.
+func Update(s Store, kind, key string, change func(old []byte) ([]byte, error)) error {
 	for {
 		old, err := s.Get(kind, key)
-		if err != nil || (old == nil) == (next == nil) && string(old) == string(next) {
+		if err != nil {
+			return err
+		}
+		next, err := change(bytes.Clone(old))
+		if err != nil || (old == nil) == (next == nil) && bytes.Equal(old, next) {
 			return err
 		}
 		if err := s.Swap(kind, key, old, next); !errors.Is(err, ErrChanged) {
 			return err
 		}
 	}
+}
+
+// Put stores a document whatever was there. Nil deletes it.
+func Put(s Store, kind, key string, next []byte) error {
+	return Update(s, kind, key, func([]byte) ([]byte, error) { return next, nil })
 }

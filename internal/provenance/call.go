@@ -48,20 +48,7 @@ func (find Secrets) redact(text string) string {
 	if find == nil {
 		find = secret.Find
 	}
-	found := find(text)
-	if len(found) == 0 {
-		return text
-	}
-	var out strings.Builder
-	out.Grow(len(text))
-	at := 0
-	for _, m := range found {
-		out.WriteString(text[at:m.Start])
-		out.WriteString(standIn(text[m.Start:m.End]))
-		at = m.End
-	}
-	out.WriteString(text[at:])
-	return out.String()
+	return secret.ReplaceWith(text, find(text), func(m secret.Match) string { return standIn(text[m.Start:m.End]) })
 }
 
 // standIn keeps 16 bits of a value's hash: enough to know it again among a

@@ -110,6 +110,11 @@ func Merge(a, b []Match) []Match {
 // Replace puts <KIND_REDACTED> in the place of each match. The matches must be
 // in order and must not overlap.
 func Replace(text string, found []Match) string {
+	return ReplaceWith(text, found, func(m Match) string { return "<" + string(m.Kind) + "_REDACTED>" })
+}
+
+// ReplaceWith is Replace with the caller's own stand-ins.
+func ReplaceWith(text string, found []Match, standIn func(Match) string) string {
 	if len(found) == 0 {
 		return text
 	}
@@ -118,9 +123,7 @@ func Replace(text string, found []Match) string {
 	at := 0
 	for _, m := range found {
 		b.WriteString(text[at:m.Start])
-		b.WriteByte('<')
-		b.WriteString(string(m.Kind))
-		b.WriteString("_REDACTED>")
+		b.WriteString(standIn(m))
 		at = m.End
 	}
 	b.WriteString(text[at:])
