@@ -186,6 +186,9 @@ func trustCommand() *cobra.Command {
 	cmd.Flags().StringSliceVar(&t.clean, "allow-tool", nil, "take the description of `SERVER/TOOL`, as it is now, for honest")
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if i := slices.IndexFunc(t.clean, func(name string) bool { return !strings.Contains(name, "/") }); i >= 0 {
+			return misuse("--allow-tool takes SERVER/TOOL, and %s names no server", t.clean[i])
+		}
 		b, err := t.survey(args)
 		if err != nil {
 			return err
@@ -255,6 +258,9 @@ func (t *truster) trust(b *boundary, w io.Writer) (findings []integrity.Finding,
 	if slices.ContainsFunc(tools, func(f integrity.Finding) bool { return f.Kind == "tool_poisoning" }) {
 		fmt.Fprintln(w, "Poisoned tools stay denied. If one is honest, run `remit trust --allow-tool SERVER/TOOL`.")
 	}
+	if slices.ContainsFunc(b.listings, func(l *mcp.Listing) bool { return l.Error != "" }) {
+		fmt.Fprintln(w, "The tools of a server that was not listed were not scanned or pinned. Mend it, and run `remit trust` again.")
+	}
 	return append(findings, tools...), trusted, err
 }
 
@@ -282,8 +288,10 @@ func verifyCommand() *cobra.Command {
 		for _, l := range b.listings {
 			if l.Skipped == "" && f.noServers {
 				l.Skipped = "--no-servers"
-			} else if l.Skipped == "" && (!l.Server.Trusted || !l.Pins.Consented) {
+			} else if l.Skipped == "" && !l.Server.Trusted {
 				l.Skipped = "it has not been trusted as it is"
+			} else if l.Skipped == "" && !l.Pins.Consented {
+				l.Skipped = "`remit trust` has not pinned its tools, so they are unchecked"
 			}
 		}
 		mcp.ListAll(cmd.Context(), b.listings, f.timeout)

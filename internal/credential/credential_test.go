@@ -232,8 +232,13 @@ func TestRefusals(t *testing.T) {
 			key, _ := rsa.GenerateKey(rand.Reader, 1024)
 			o.write("app.pem", standin.PEM(key))
 		}, "is a current key"},
-		"github clock ahead":       {func(o *office) { o.skew = 10 * time.Minute }, "ahead of that of"},
-		"github clock behind":      {func(o *office) { o.skew = -time.Hour }, "behind that of"},
+		"github clock ahead":  {func(o *office) { o.skew = 10 * time.Minute }, "ahead of that of"},
+		"github clock behind": {func(o *office) { o.skew = -time.Hour }, "behind that of"},
+		"github clock behind a proxy": {func(o *office) {
+			o.github.Instead = func(w http.ResponseWriter, _ *http.Request) {
+				http.Error(w, `{"message": "'Expiration time' claim ('exp') is too far in the future"}`, http.StatusUnauthorized)
+			}
+		}, "clock is off"},
 		"github uninstalled":       {edit("90210", "1"), "not installed"},
 		"github path as id":        {edit("90210", "1/../2"), "installation_id must be"},
 		"github no repositories":   {edit(`["acme/shop"]`, "[]"), "must list 1 to 500"},

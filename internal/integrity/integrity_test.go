@@ -225,3 +225,34 @@ func TestDifference(t *testing.T) {
 		}
 	}
 }
+
+func TestACommandThatIsTheProjectsOwnIsAnotherServerElsewhere(t *testing.T) {
+	for line, own := range map[string]bool{
+		"node server.js": true, "bin/server": true, "npm run -s mcp": true, "npm start": true, "cargo run --quiet": true, "uv run notes": true, "make mcp": true,
+		"npx -y @acme/notes": false, "uvx notes": false, "docker run -i mcp/fetch": false, "uv run --with notes notes": false, "uv --directory=/srv/notes run notes": false,
+	} {
+		here, there := Server{Command: strings.Fields(line), Dir: "/a"}, Server{Command: strings.Fields(line), Dir: "/b"}
+		if differs := here.ID() != there.ID(); differs != own {
+			t.Errorf("%s has pins of its own in each project: %v", line, differs)
+		}
+	}
+}
+
+func TestUnwrapReadsBothSpellingsOfAnAddress(t *testing.T) {
+	for line, want := range map[string]string{"remit mcp --url a": "a", "remit mcp --noisy --url=a": "a", "remit mcp -- x --url=a": "", "remit mcp --url": ""} {
+		if _, got, _ := Unwrap(strings.Fields(line)); got != want {
+			t.Errorf("%s gave %q", line, got)
+		}
+	}
+}
+
+func TestAScriptThatAHookNamesIsWatchedBeforeItExists(t *testing.T) {
+	for _, script := range []string{"later.sh", "tools/check"} {
+		s := site(t, files{claude: hook("$CLAUDE_PROJECT_DIR/" + script)})
+		watched := Survey(s).Watched
+		before := Stamp("", watched)
+		if testkit.Files(t, s.Dir, files{script: "true"}); Stamp("", watched) == before {
+			t.Errorf("making %s calls for no new survey", script)
+		}
+	}
+}

@@ -257,6 +257,7 @@ func movesProvider(name string) bool {
 func (s *survey) findScripts(it *item, command []string) {
 	line := strings.NewReplacer(`"`, "", "'", "").Replace(strings.Join(command, " "))
 	for _, word := range strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t\n;&|()<>", r) }) {
+		isPath := strings.Contains(word, "/")
 		if strings.HasPrefix(word, "$") { // each host has its own name for the project's folder
 			_, word, _ = strings.Cut(word, "/")
 		}
@@ -265,9 +266,11 @@ func (s *survey) findScripts(it *item, command []string) {
 			continue
 		}
 		info, err := s.Disk.Stat(file)
-		if err == nil && info.Mode().IsRegular() && info.Size() <= MaxFile &&
-			(info.Mode()&0o111 != 0 || endsIn(file, ".sh .bash .zsh .py .js .mjs .cjs .ts .rb .pl .php .ps1 .bat .cmd")) {
+		script := endsIn(file, ".sh .bash .zsh .py .js .mjs .cjs .ts .rb .pl .php .ps1 .bat .cmd")
+		if err == nil && info.Mode().IsRegular() && info.Size() <= MaxFile && (info.Mode()&0o111 != 0 || script) {
 			it.scripts = append(it.scripts, file)
+		} else if absent(err) && (script || isPath) {
+			s.Watched = append(s.Watched, file) // whoever makes it has the hook run it
 		}
 	}
 }

@@ -46,13 +46,35 @@ func (s Server) Target() string {
 // count from Dir: two projects' "node server.js" are two servers.
 func (s Server) ID() string {
 	parts := []string{s.URL}
-	for _, word := range s.Command {
-		if !filepath.IsAbs(word) && (strings.HasPrefix(word, ".") || endsIn(word, ".js .mjs .cjs .ts .py .sh .rb .jar")) {
+	for i, word := range s.Command {
+		isPath := strings.HasPrefix(word, ".") || endsIn(word, ".js .mjs .cjs .ts .py .sh .rb .jar") || i == 0 && strings.ContainsAny(word, `/\`)
+		if isPath && !filepath.IsAbs(word) {
 			word = filepath.Join(s.Dir, word)
 		}
 		parts = append(parts, word)
 	}
+	if runsTask(s.Command) {
+		parts = append(parts, filepath.Clean(s.Dir))
+	}
 	return digest(strings.Join(parts, "\x00"))
+}
+
+// runsTask reports whether a command, such as "npm run mcp", means whatever the
+// project in the working directory says that it does.
+func runsTask(command []string) bool {
+	elsewhere := func(word string) bool {
+		return filepath.IsAbs(word) || startsWith(word, "--with --from --directory --project --prefix")
+	}
+	if len(command) == 0 || slices.ContainsFunc(command[1:], elsewhere) {
+		return false
+	}
+	switch programName(command[0]) {
+	case "make", "just", "task":
+		return true
+	case "npm", "pnpm", "yarn", "bun", "deno", "uv", "poetry", "pdm", "cargo", "dotnet":
+		return slices.ContainsFunc(command[1:], func(word string) bool { return word == "run" || word == "start" || word == "task" })
+	}
+	return false
 }
 
 // Servers gives the servers that a file's settings list, for a client in dir.
@@ -121,11 +143,15 @@ func Unwrap(command []string) (inner []string, url string, ok bool) {
 	if len(command) < 3 || programName(command[0]) != "remit" || command[1] != "mcp" {
 		return nil, "", false
 	}
-	for i, word := range command[:len(command)-1] {
-		switch word {
-		case "--":
+	for i, word := range command {
+		address, joined := strings.CutPrefix(word, "--url=")
+		switch {
+		case joined:
+			return nil, address, true
+		case i == len(command)-1:
+		case word == "--":
 			return command[i+1:], "", true
-		case "--url":
+		case word == "--url":
 			return nil, command[i+1], true
 		}
 	}

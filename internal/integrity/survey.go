@@ -247,6 +247,9 @@ func (s *survey) judge(sc *scope, it *item, recorded bool) Finding {
 	switch {
 	case it.err != nil:
 		f.Detail, evidence = "cannot be read, and has not been trusted as it is", []string{it.err.Error()}
+		if len(content) == 0 {
+			f.Diff = "" // there is nothing to compare
+		}
 	case len(it.hidden) > 0:
 		f.Severity, f.Kind, f.Detail = Hold, "obfuscation", "holds text that a model reads and a person does not see"
 		evidence = slices.Concat(it.hidden, evidence)

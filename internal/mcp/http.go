@@ -104,6 +104,30 @@ func (r *remote) Close() error {
 	}
 }
 
+// httpFaults say what the transport's errors mean to a user. Most have no type,
+// so they are known by their words.
+var httpFaults = [...]struct{ words, meaning string }{
+	{"too large", errTooLarge.Error()},
+	{"event exceeded", errTooLarge.Error()},
+	{"failed to decode", "it sent something that is not JSON-RPC"},
+	{"unsupported content type", "it does not answer as an MCP server does: check that the address is its Streamable HTTP endpoint"},
+	{"Unauthorized", "it wants credentials: check those given by --header; the proxy cannot do an OAuth sign-in"},
+	{"Forbidden", "it refuses these credentials: check those given by --header"},
+	{"session not found", "it has dropped the session, or the address is wrong: restart this server in the client"},
+	{"Too Many Requests", "it has hit a rate limit: try again later"},
+	{"dial tcp", "it cannot be reached: check the address, and that it is running"},
+	{"EOF", "it closed the connection with no answer"},
+}
+
+func explainHTTP(cause error) string {
+	for _, fault := range httpFaults {
+		if strings.Contains(cause.Error(), fault.words) {
+			return fault.meaning
+		}
+	}
+	return ""
+}
+
 type headersKey struct{}
 
 // RoundTrip adds the headers that the SDK cannot know, and bounds what it reads whole.

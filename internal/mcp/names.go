@@ -24,11 +24,13 @@ const launchers = "npx bunx uvx uv pipx pnpm yarn npm node deno bun python pytho
 
 // Name guesses what a server is called, for a proxy that was not told.
 func Name(server integrity.Server) string {
-	name := "server"
+	name := "unnamed"
 	if u, err := url.Parse(server.URL); err == nil && u.Hostname() != "" {
 		labels := strings.Split(u.Hostname(), ".")
 		if last := labels[len(labels)-1]; len(labels) > 1 && strings.Trim(last, "0123456789") != "" {
 			name = labels[len(labels)-2]
+		} else if len(labels) == 1 && !strings.Contains(last, ":") {
+			name = last
 		}
 	}
 	for _, word := range server.Command {

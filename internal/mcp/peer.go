@@ -83,7 +83,11 @@ func (p *peer) failure(id jsonrpc.ID, cause error) *jsonrpc.Response {
 	if failed, ok := errors.AsType[*url.Error](cause); ok {
 		cause = failed.Err
 	}
-	text := fmt.Sprintf("Remit: the MCP server %s failed: %s", p.Server.Name, secret.Redact(term.Clip(cause.Error(), 500)))
+	said := secret.Redact(term.Clip(cause.Error(), 500))
+	if meaning := explainHTTP(cause); p.Server.URL != "" && meaning != "" {
+		said = meaning + " (" + said + ")"
+	}
+	text := fmt.Sprintf("Remit: the MCP server %s failed: %s", p.Server.Name, said)
 	return &jsonrpc.Response{ID: id, Error: &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: text}}
 }
 

@@ -207,10 +207,14 @@ func (p *proxy) refuse(id jsonrpc.ID, code int64, text string) {
 func (p *proxy) readClient() error {
 	for {
 		msg, err := p.client.Read(context.Background())
-		if _, junk := errors.AsType[*junkError](err); junk || errors.Is(err, errTooLarge) {
+		if refused, junk := errors.AsType[*junkError](err); junk || errors.Is(err, errTooLarge) {
 			// The SDK leaves out an id that is null.
 			fault := object{"code": jsonrpc.CodeParseError, "message": "Remit: the client's input is refused: " + err.Error()}
-			if _ = p.client.writeLine(encode(object{"jsonrpc": "2.0", "id": nil, "error": fault})); junk {
+			answer := object{"jsonrpc": "2.0", "id": nil, "error": fault}
+			if junk && refused.id != "" {
+				answer["id"], fault["code"] = refused.id, jsonrpc.CodeInvalidRequest
+			}
+			if _ = p.client.writeLine(encode(answer)); junk {
 				continue
 			}
 			return fmt.Errorf("from the client: %w", err)

@@ -155,12 +155,14 @@ func TestBadInputFromTheClient(t *testing.T) {
 		return `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":` + params + `}`
 	}
 	for line, want := range map[string]string{
-		"hello":                                  `"id":null`,
-		"[" + call(`{"name":"echo"}`) + "]":      "batch",
-		call(`{"name":"echo","name":"add"}`):     "cannot be read",
-		call(`{"name":"echo","Name":"add"}`):     "must be spelt",
-		call(`{"name":"echo","arguments":"ls"}`): "not an object",
-		call(`[]`):                               "names no tool",
+		"hello":                                                   `"id":null`,
+		"[" + call(`{"name":"echo"}`) + "]":                       "batch",
+		call(`{"name":"echo","name":"add"}`):                      "cannot be read",
+		call(`{"name":"echo","Name":"add"}`):                      "must be spelt",
+		call(`{"name":"echo","arguments":"ls"}`):                  "not an object",
+		`{"jsonrpc":"2.0","id":9007199254740993,"method":"ping"}`: `"id":9007199254740993`,
+		`{"jsonrpc":"2.0","id":1.5,"method":"ping"}`:              `"id":1.5`,
+		call(`[]`): "names no tool",
 	} {
 		fmt.Fprintln(transport.Writer, line)
 		answer, _ := answers.ReadString('\n')
@@ -215,8 +217,14 @@ func TestAServerThatCannotBeHadGivesAnError(t *testing.T) {
 		return integrity.Server{Name: "far", URL: web.URL}
 	}
 	for want, server := range map[string]integrity.Server{
-		"cannot be started": {Name: "none", Command: []string{t.TempDir() + "/none"}},
-		"Unauthorized":      serve(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) }),
+		"cannot be started":     {Name: "none", Command: []string{t.TempDir() + "/none"}},
+		"closed the connection": serve(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }),
+		"not JSON-RPC": serve(func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Type", "application/json")
+			_, _ = io.WriteString(w, "{oops")
+		}),
+		"rate limit":        serve(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusTooManyRequests) }),
+		"wants credentials": serve(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) }),
 		"Bad Gateway":       serve(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadGateway) }),
 		"content type":      serve(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "<html>") }),
 		"no answer": serve(func(_ http.ResponseWriter, r *http.Request) {

@@ -9,12 +9,15 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"strconv"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
 	"remit/internal/integrity"
+	"remit/internal/strictjson"
 	"remit/internal/textfile"
 )
 
@@ -32,10 +35,16 @@ type link interface {
 	Close() error
 }
 
-type junkError struct{ line []byte }
+type junkError struct {
+	line []byte
+	// id is that of a request, as it was written, where the SDK would change it.
+	id strictjson.Number
+}
 
 func (e *junkError) Error() string {
-	if e.line[0] == '[' && bytes.Contains(e.line, []byte(`"jsonrpc"`)) {
+	if e.id != "" {
+		return "a request whose id is not a string or a whole number below 2^53"
+	} else if e.line[0] == '[' && bytes.Contains(e.line, []byte(`"jsonrpc"`)) {
 		return "a batch, which MCP no longer allows"
 	}
 	return "a line that is not JSON-RPC"
@@ -63,14 +72,35 @@ func (l *lines) Read(context.Context) (jsonrpc.Message, error) {
 			continue
 		}
 		if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\xef\xbb\xbf"))); len(line) > 0 {
-			if msg, err := jsonrpc.DecodeMessage(line); err == nil {
-				return msg, nil
+			msg, err := jsonrpc.DecodeMessage(line)
+			if err != nil {
+				return nil, &junkError{line: line}
+			} else if id := changedID(msg, line); id != "" {
+				return nil, &junkError{line, id}
 			}
-			return nil, &junkError{line}
+			return msg, nil
 		} else if err != nil {
 			return nil, err
 		}
 	}
+}
+
+// changedID gives a request's id as written, if the SDK has rounded it by reading
+// it as a float. The answer would otherwise go to another request, or to none.
+func changedID(msg jsonrpc.Message, line []byte) strictjson.Number {
+	req, ok := msg.(*jsonrpc.Request)
+	if !ok {
+		return ""
+	}
+	n, numeric := req.ID.Raw().(int64)
+	if !numeric || -1<<53 < n && n < 1<<53 && !bytes.Contains(line, append(strconv.AppendInt(nil, n, 10), '.')) {
+		return "" // the usual case, with no second parse
+	}
+	fields, _ := strictjson.ParseObject(line)
+	if id, _ := fields["id"].(strictjson.Number); strings.TrimSuffix(string(id), ".0") != strconv.FormatInt(n, 10) {
+		return id
+	}
+	return ""
 }
 
 func (l *lines) Write(_ context.Context, msg jsonrpc.Message) error {

@@ -54,6 +54,8 @@ func TestName(t *testing.T) {
 		"uvx mcp-server-git":             "git",
 		"python3 tools/notes.py":         "notes",
 		"https://mcp.example.com/v1/mcp": "example",
+		"https://notes:8443/mcp":         "notes",
+		"https://127.0.0.1/mcp":          "unnamed",
 	} {
 		server := integrity.Server{Command: strings.Fields(line)}
 		if strings.HasPrefix(line, "https:") {
