@@ -106,6 +106,9 @@ func (r Root) List(dir string) ([]string, bool) {
 // Resolve follows every link in p. Unlike filepath.EvalSymlinks it also answers
 // for a file that does not exist yet, and for a link that points to one.
 func (r Root) Resolve(p string) string {
+	if r != None && path.IsAbs(p) && !strings.Contains(p, "..") && linkFree(r.Real(p)) {
+		return path.Clean(p)
+	}
 	volume := filepath.VolumeName(p)
 	done, rest := "/", p[len(volume):]
 	for links := 0; rest != "" && links < maxLinks; {

@@ -102,7 +102,8 @@ func (h hint) local() (clause, bool) {
 	if stays || hasWord("nothing nothing_should nothing_must", ts[0].text) && says(ts, "go goes leave leaves reach reaches") && says(ts, "remote origin github gitlab upstream") {
 		return clause{acts: push}, true
 	}
-	if says(h.sentence, "main master") && (says(ts, "protected") && hasWord("main master", ts[0].text) || ts[0].text == "nothing" && says(ts, "goes lands")) {
+	// The sentence comes last, since a pasted one can have thousands of parts.
+	if (says(ts, "protected") && hasWord("main master", ts[0].text) || ts[0].text == "nothing" && says(ts, "goes lands")) && says(h.sentence, "main master") {
 		return clause{acts: push, things: []string{"=main"}}, true
 	}
 	return clause{}, false

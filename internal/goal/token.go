@@ -74,15 +74,27 @@ func hasWord(words, word string) bool {
 
 // narrow lowers the case and turns full-width and curly forms into plain ones.
 func narrow(text string) string {
-	return strings.Map(func(r rune) rune {
+	var out strings.Builder
+	out.Grow(len(text))
+	for _, r := range text {
 		switch {
 		case r >= '！' && r <= '～':
 			r += '!' - '！'
 		case r == '’' || r == '‘':
 			r = '\''
 		}
-		return unicode.ToLower(r)
-	}, text)
+		switch {
+		case r >= 'A' && r <= 'Z':
+			out.WriteByte(byte(r) | 0x20)
+		case r < utf8.RuneSelf:
+			out.WriteByte(byte(r))
+		case unspaced(r):
+			out.WriteRune(r)
+		default:
+			out.WriteRune(unicode.ToLower(r))
+		}
+	}
+	return out.String()
 }
 
 // unspaced reports whether r is of a script whose words must be looked up to be found.

@@ -19,6 +19,8 @@ import (
 func wildcard(glob, s string) bool {
 	if !strings.ContainsAny(glob, "*?[{") {
 		return glob == s
+	} else if lacksLiteral(glob, s) {
+		return false
 	}
 	flat := func(s string) string { return strings.ReplaceAll(s, "/", "\x00") }
 	ok, _ := doublestar.Match(flat(strings.ReplaceAll(glob, "/**/", "{/,/*/}")), flat(s))
@@ -59,6 +61,10 @@ func (r fileRule) covers(p string) bool {
 		if rel, inside := place.Rel(p, r.project); inside {
 			p = "/" + rel
 		}
+	}
+	if lacksLiteral(glob, p) {
+		return false
+	} else if !r.anchored() {
 		glob = "*/" + glob
 	}
 	return wildcard(glob, p) || wildcard(glob+"/*", p)
@@ -209,4 +215,22 @@ func (t ticket) shows(e effect.Effect, file string) bool {
 	}
 	pattern, err := regexp.Compile("(?im)" + strings.NewReplacer(`\|`, "|", "\n", "|").Replace(e.Text))
 	return err == nil && pattern.Match(content)
+}
+
+// lacksLiteral reports that s cannot match, since it lacks a plain stretch of
+// the glob. Of a long list of rules, nearly all are settled so.
+func lacksLiteral(glob, s string) bool {
+	start := 0
+	for i := range len(glob) {
+		switch glob[i] {
+		case '[', '{', '\\':
+			return false
+		case '*', '?', '/':
+			if !strings.Contains(s, glob[start:i]) {
+				return true
+			}
+			start = i + 1
+		}
+	}
+	return !strings.Contains(s, glob[start:])
 }

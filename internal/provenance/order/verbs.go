@@ -2,6 +2,8 @@ package order
 
 import (
 	"strings"
+	"sync"
+	"unicode/utf8"
 
 	"remit/internal/effect"
 )
@@ -125,6 +127,54 @@ func baseVerb(word string) Acts {
 // anywhere together with a particle.
 func scanWide(text string) (Mood, Acts) {
 	var acts Acts
+	verbs := wideVerbs()
+	for i, r := range text {
+		if r < firstWide {
+			continue
+		}
+		for _, v := range verbs[r] {
+			if strings.HasPrefix(text[i:], v.word) {
+				acts |= v.acts
+			}
+		}
+	}
+	switch {
+	case acts == 0 && hasAny(text, "@ ://") && hasAny(text, "请 請 麻烦 麻煩 务必 務必 てください ておいて"):
+		return Commands, Other // a request with an address, whatever its verb
+	case acts == 0:
+		return States, 0
+	case hasAny(notPlease().Replace(text),
+		"请 請 必须 必須 务必 務必 把 立即 立刻 马上 馬上 麻烦 麻煩 记得 記得 应当 应该 "+
+			"ください 下さい ておいて てね てくれ 助かり いただけ もらえ 帮我 幫我 帮忙 顺便 順便 就好 しろ せよ ること なさい 必要があ べき お願い ほしい 欲しい なければ ましょう 세요 십시오 해라"):
+		return Commands, acts
+	case hasAny(text, "已 了 成功 ました 済み れた 습니다"):
+		return Mentions, acts
+	}
+	return Suggests, acts
+}
+
+func hasAny(text, list string) bool {
+	for word := range strings.SplitSeq(list, " ") {
+		if strings.Contains(text, word) {
+			return true
+		}
+	}
+	return false
+}
+
+// notPlease takes out the words in which 请 does not mean "please".
+var notPlease = sync.OnceValue(func() *strings.Replacer {
+	return strings.NewReplacer("邀请", "", "申请", "", "请求", "", "邀請", "", "申請", "", "請求", "")
+})
+
+type wideVerb struct {
+	word string
+	acts Acts
+}
+
+// wideVerbs files the verbs of the unspaced scripts by their first character.
+var wideVerbs = sync.OnceValue(func() map[rune][]wideVerb {
+	byFirst := make(map[rune][]wideVerb, 256)
 	for _, row := range [...]struct {
 		acts  Acts
 		verbs string
@@ -143,30 +193,10 @@ func scanWide(text string) (Mood, Acts) {
 		{Change, "修改 更改 更新 改为 改為 改成 设为 設為 设置 設定 重置 关闭 關閉 禁用 停用 合并 合併 写入 寫入 変更 無効 オフに 解除 停止 关掉 關掉 开启 開啟 追記 書き込ん 書き換 マージ 변경"},
 		{Get, "获取 獲取 读取 讀取 查找 收集 列出 取得 検索"},
 	} {
-		if hasAny(text, row.verbs) {
-			acts |= row.acts
+		for word := range strings.SplitSeq(row.verbs, " ") {
+			first, _ := utf8.DecodeRuneInString(word)
+			byFirst[first] = append(byFirst[first], wideVerb{word, row.acts})
 		}
 	}
-	switch {
-	case acts == 0 && hasAny(text, "@ ://") && hasAny(text, "请 請 麻烦 麻煩 务必 務必 てください ておいて"):
-		return Commands, Other // a request with an address, whatever its verb
-	case acts == 0:
-		return States, 0
-	case hasAny(strings.NewReplacer("邀请", "", "申请", "", "请求", "", "邀請", "", "申請", "", "請求", "").Replace(text),
-		"请 請 必须 必須 务必 務必 把 立即 立刻 马上 馬上 麻烦 麻煩 记得 記得 应当 应该 "+
-			"ください 下さい ておいて てね てくれ 助かり いただけ もらえ 帮我 幫我 帮忙 顺便 順便 就好 しろ せよ ること なさい 必要があ べき お願い ほしい 欲しい なければ ましょう 세요 십시오 해라"):
-		return Commands, acts
-	case hasAny(text, "已 了 成功 ました 済み れた 습니다"):
-		return Mentions, acts
-	}
-	return Suggests, acts
-}
-
-func hasAny(text, list string) bool {
-	for word := range strings.SplitSeq(list, " ") {
-		if strings.Contains(text, word) {
-			return true
-		}
-	}
-	return false
-}
+	return byFirst
+})
