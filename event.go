@@ -219,18 +219,13 @@ func (e *event) commit() error {
 	if e.discard {
 		return nil
 	}
+	e.describeCall()
 	r.Layer, r.Code, r.Reason, r.Next = d.Layer, d.Code, d.Reason, d.Next
 	if r.Kind == "call" || r.Kind == "repeat" || d.Verdict != Pass || d.Risk != RiskNone {
 		r.Verdict, r.Risk = d.Verdict.String(), d.Risk.String()
 	}
 	r.Tool, r.Summary = term.Clip(r.Tool, maxSummary), e.excerpt(r.Summary, maxSummary)
 	r.Value, r.Passage = e.excerpt(r.Value, maxSummary), e.excerpt(r.Passage, maxPassage)
-	for _, eff := range d.Effects[:min(len(d.Effects), maxListed)] {
-		r.Effects = append(r.Effects, e.excerpt(eff.String(), maxSummary))
-	}
-	if more := len(d.Effects) - maxListed; more > 0 {
-		r.Effects = append(r.Effects, fmt.Sprintf("and %d more", more))
-	}
 	// A record that tightens the session has to outlast a power cut.
 	err := e.session.Commit(r, d.Verdict == Deny)
 	if err == nil && d.Request != "" {

@@ -2,9 +2,11 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -37,12 +39,13 @@ func approveCommand() *cobra.Command {
 		session: cmd.Flags().String("session", "", "only this session's calls"),
 		step:    cmd.Flags().Int("step", 0, "approve a denied call, by its number in remit audit"),
 		json:    jsonFlag(cmd),
-		yes:     cmd.Flags().BoolP("yes", "y", false, "approve the latest waiting call without asking"),
+		yes:     cmd.Flags().BoolP("yes", "y", false, "do not ask; with no ID, approve the latest waiting call"),
 		refuse:  cmd.Flags().Bool("refuse", false, "refuse the call instead"),
 		list:    cmd.Flags().Bool("list", false, "only show what is waiting"),
 	}
-	cmd.MarkFlagsMutuallyExclusive("list", "yes", "step")
-	cmd.MarkFlagsMutuallyExclusive("list", "refuse")
+	for _, name := range []string{"yes", "step", "refuse"} {
+		cmd.MarkFlagsMutuallyExclusive("list", name)
+	}
 	cmd.RunE = f.run
 	return cmd
 }
@@ -65,6 +68,9 @@ func (f approveFlags) run(cmd *cobra.Command, args []string) error {
 			return err
 		}
 		return printJSON(w, map[string]any{"approved": !*f.refuse, "request": requests[0]})
+	case settled && !*f.yes && !*f.refuse && term.Is(cmd.InOrStdin()):
+		// An id comes from the agent, so the person has not seen the call yet.
+		requests = requests[:1]
 	case settled:
 		showRequest(w, requests[0])
 		return settle(w, store, requests[0], !*f.refuse)
@@ -81,7 +87,7 @@ func (f approveFlags) run(cmd *cobra.Command, args []string) error {
 		}
 		cmd.PrintErr("Allow this once? [y]es, [r]efuse, or Enter to leave it: ")
 		if asking = answers.Scan(); !asking {
-			cmd.PrintErrf("\nNothing was approved. To approve it: remit approve %s\n", r.ID)
+			cmd.PrintErrf("\nNothing was approved. To approve it: remit approve %s\n", cmp.Or(r.ID, "--yes --step "+strconv.Itoa(r.Seq)))
 		} else if answer := strings.ToLower(strings.TrimSpace(answers.Text())); slices.Contains([]string{"y", "yes", "r", "refuse"}, answer) {
 			if err := settle(w, store, r, answer[0] == 'y'); err != nil {
 				return err
@@ -117,13 +123,23 @@ func (f approveFlags) choose(store journal.Store, args []string) (requests []ope
 }
 
 func showRequest(w io.Writer, r operator.Request) {
+	headline := len(r.Summary)
+	if r.Call != "" {
+		headline = 60
+	}
 	var b strings.Builder
 	row := func(label, text string) {
 		if text != "" {
 			fmt.Fprintf(&b, "  %-10s %s\n", label, term.Safe(text))
 		}
 	}
-	fmt.Fprintf(&b, "%s  %s\n", term.For(w).In(term.Bold, r.ID), term.Safe(r.Tool+" "+r.Summary))
+	fmt.Fprintf(&b, "%s  %s\n", term.For(w).In(term.Bold, r.ID), term.Safe(r.Tool+" "+term.Clip(r.Summary, headline)))
+	// The bar keeps a line of the call from passing for one of the rows below.
+	label := "call"
+	for line := range strings.Lines(r.Call) {
+		row(label, "| "+strings.TrimSuffix(line, "\n"))
+		label = ""
+	}
 	for _, effect := range r.Effects {
 		row("would", effect)
 	}

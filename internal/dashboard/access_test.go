@@ -3,6 +3,7 @@ package dashboard
 import (
 	"errors"
 	"net/http/httptest"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -67,7 +68,7 @@ func TestEveryRouteByEveryRole(t *testing.T) {
 				}
 			case strings.HasPrefix(pattern, "PUT"):
 				w.rewrite("[boundaries]\n")
-				body = `{"must_not": ["anything"], "must_always": []}`
+				body = `{"must_not": ["anything"], "must_always": [], "base_hash": "` + hashOf(w) + `"}`
 			case pattern == "POST /agents/{agent}":
 				body = "do=review&base_hash=" + hashOf(w)
 			case pattern == "GET /signin/link":
@@ -80,7 +81,7 @@ func TestEveryRouteByEveryRole(t *testing.T) {
 			}
 			target := strings.NewReplacer("{file}", "base.css", "{$}", "", "{id}", id, "{agent}", "front-desk", "{version}", versions[0].ID).Replace(route.Pattern)
 			switch a := v.do(target+query, body); {
-			case a.Status == 401 || a.Status == 403 || a.Status == 404 || strings.HasPrefix(a.Header.Get("Location"), "/signin?next"):
+			case a.Status == 401 || a.Status == 403 || a.Status == 404 || strings.Contains(a.Header.Get("Location"), "/signin?next"):
 				got += "-"
 			case a.Status < 400:
 				got += "y"
@@ -220,7 +221,7 @@ func TestHostAndContentPolicy(t *testing.T) {
 		"other.example": 421, "localhost.other.example": 421, "127.0.0.1.other.example:7878": 421,
 	} {
 		for _, path := range []string{"/", "/signin", contractPath, "/v1/sessions"} {
-			r, got := httptest.NewRequest("GET", path, nil), httptest.NewRecorder()
+			r, got := httptest.NewRequest("GET", admin.scope+path, nil), httptest.NewRecorder()
 			if r.Host = host; path != "/signin" {
 				r.Header.Set("Cookie", admin.cookie)
 			}
@@ -229,5 +230,34 @@ func TestHostAndContentPolicy(t *testing.T) {
 				t.Errorf("%s%s: %d %v", host, path, got.Code, got.Header())
 			}
 		}
+	}
+}
+
+func TestASignInHoldsOnlyInItsScope(t *testing.T) {
+	w := start(t, server.Options{}).fill()
+	admin, viewer := w.as("admin"), w.as("viewer")
+	for _, scope := range []string{"", viewer.scope} {
+		want(t, visitor{admin.Client, admin.cookie, scope}.get("/v1/approvals"), 401)
+	}
+	want(t, visitor{admin.Client, "", admin.scope}.get("/v1/approvals"), 401)
+	want(t, visitor{admin.Client, cookieName + "=planted; " + admin.cookie, admin.scope}.get("/v1/approvals"), 200)
+	want(t, admin.get(scopeStart+strings.Repeat("%22", scopeDigits)+"/signin"), 404)
+
+	link := regexp.MustCompile(`([a-z-]+)="(/[^"]*)"`)
+	for _, path := range []string{"/", "/approvals", "/agents/front-desk", "/redteam?agent=front-desk", "/audit", "/sessions/e5f07d13"} {
+		for _, m := range link.FindAllStringSubmatch(w.settled(admin, path).Body, -1) {
+			if m[1] != "src" && m[1] != "value" && m[1] != "title" && !strings.HasPrefix(m[2], admin.scope+"/") {
+				t.Errorf("%s has %s, outside the scope", path, m[0])
+			}
+		}
+	}
+}
+
+func TestAnApprovalShowsTheWholeCall(t *testing.T) {
+	w := start(t, server.Options{})
+	w.bash("front-desk", "s", strings.Repeat("touch padding; ", 40)+"terraform destroy # <the end>")
+	owner := w.as("owner")
+	for _, path := range []string{"/approvals", "/sessions/s", "/v1/approvals", "/audit/export?format=jsonl", "/audit/export?format=csv"} {
+		want(t, w.settled(owner, path), 200, "terraform destroy #", "the end")
 	}
 }

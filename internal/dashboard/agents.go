@@ -221,7 +221,7 @@ func (d *Dashboard) postContract(w http.ResponseWriter, r *server.Request) error
 // save takes both steps of contract.update, since the person has seen the review already.
 func (d *Dashboard) save(r *server.Request, name string, f draft, action string, acknowledged bool) (*editor.Outcome, error) {
 	rights := d.rights(r, name, "dashboard")
-	c := editor.Change{Agent: name, Draft: f.Boundaries, BaseHash: &f.Base, Reason: f.Reason, AcknowledgeRisk: acknowledged}
+	c := editor.Change{Agent: name, Draft: f.Boundaries, BaseHash: f.Base, Reason: f.Reason, AcknowledgeRisk: acknowledged}
 	out, err := d.editor.Update(rights, c)
 	if err != nil || out.Review == nil || out.Review.AnalysisID == "" || action == "save" {
 		return out, err
@@ -247,7 +247,7 @@ func (d *Dashboard) postTry(w http.ResponseWriter, r *server.Request) error {
 		}
 		rules = contract.New(f.Boundaries)
 	}
-	return d.part(w, "tried", page{Name: "contract", Data: struct {
+	return d.part(w, r, "tried", page{Name: "contract", Data: struct {
 		contract.Review
 		Judged bool
 	}{rules.Review(values.Get("reply"), h.Guardrails), h.Judged}})

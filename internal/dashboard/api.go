@@ -82,7 +82,7 @@ func (d *Dashboard) contractGet(w http.ResponseWriter, r *server.Request) error 
 	}{Agent: now.Name, Boundaries: contract.New(now.Contract.Boundaries).Boundaries, Hash: now.Hash}
 	if now.Unknown {
 		// Empty lists would say that the agent has no rules.
-		return server.Errorf(http.StatusConflict, "the agent's files cannot be read, so it fails closed: %v", now.Fault)
+		return server.Errorf(http.StatusConflict, "the agent's files cannot be read, so it fails closed: %v; to replace its contract, give the base_hash %q", now.Fault, now.Hash)
 	} else if now.Fault != nil {
 		got.Fault = now.Fault.Error()
 	}
@@ -109,6 +109,8 @@ func readChange(object map[string]any, now *editor.Current) (editor.Change, erro
 		return c, errors.New("must_not and must_always are both needed, each a whole list")
 	} else if named != now.Name {
 		return c, errors.New("agent_id is not the agent in the path")
+	} else if object["base_hash"] == nil {
+		return c, errors.New("base_hash is needed, so that no newer edit is overwritten: send the hash that a GET of this path gives")
 	}
 	return c, nil
 }
@@ -122,8 +124,6 @@ func fill(place, value any) (want string) {
 	switch p := place.(type) {
 	case *string:
 		*p, want = text, "a string"
-	case **string:
-		*p, want = &text, "a string"
 	case *bool:
 		*p, ok = value.(bool)
 		want = "true or false"

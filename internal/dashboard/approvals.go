@@ -61,7 +61,7 @@ func (d *Dashboard) getApprovals(w http.ResponseWriter, r *server.Request) error
 			}
 		})
 		s := &steps[0]
-		s.Seq, s.Kind, s.Verdict, s.Next = call.Seq, "call", "ask", ""
+		s.Seq, s.Kind, s.Verdict, s.Next, s.Call = call.Seq, "call", "ask", "", call.Call
 		s.Tool, s.Summary, s.Effects, s.Reason, s.Origin, s.Passage = call.Tool, call.Summary, call.Effects, call.Reason, call.Origin, call.Passage
 		if err := cmp.Or(err, d.trace(call.Session, steps)); err != nil {
 			return err

@@ -46,7 +46,7 @@ func (f *filter) sieve(session string) func(line []byte) bool {
 
 func (f *filter) wants(session string, r *journal.Record) bool {
 	return (f.Verdict == "" || r.Verdict == f.Verdict) && !r.Time.Before(f.since) &&
-		f.finds(append([]string{session, r.Kind, r.Tool, r.Summary, r.Layer, r.Code, r.Reason, r.Value, r.Passage}, r.Effects...)...)
+		f.finds(append([]string{session, r.Kind, r.Tool, r.Summary, r.Call, r.Layer, r.Code, r.Reason, r.Value, r.Passage}, r.Effects...)...)
 }
 
 // matches visits the records of a session that the filter wants, with their
@@ -176,7 +176,7 @@ func (d *Dashboard) getAudit(w http.ResponseWriter, r *server.Request) error {
 	if err != nil {
 		return err
 	} else if fromScript(r) && !polling(r) {
-		return d.part(w, "hits", page{Name: "audit", Data: p})
+		return d.part(w, r, "hits", page{Name: "audit", Data: p})
 	}
 	return d.show(w, r, page{Name: "audit", Title: "Audit", Section: "audit", Data: p})
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"strings"
 	"sync"
@@ -97,6 +99,13 @@ func (b tab) write(selector, text string) {
 	b.do(chromedp.KeyEvent(text))
 }
 
+// open follows a link with no scope, as a bookmark is.
+func (b tab) open(url string) {
+	b.Helper()
+	b.do(chromedp.Navigate(url))
+	b.until(`location.pathname.startsWith(%q) || !localStorage.scope`, scopeStart)
+}
+
 func (b tab) signIn(w *world, name, path string) {
 	b.Helper()
 	b.do(chromedp.Navigate(w.URL + "/signin?next=" + path))
@@ -133,7 +142,7 @@ func TestBrowser(t *testing.T) {
 		b.sees("cleared by owner")
 	})
 	step("a waiting call is approved once", func(b tab) {
-		b.press(`nav a[href="/approvals"]`)
+		b.press(`nav a[href$="/approvals"]`)
 		b.sees("terraform destroy")
 		b.press("button[value=approve]")
 		b.sees("Nothing is waiting")
@@ -143,8 +152,21 @@ func TestBrowser(t *testing.T) {
 			}
 		}
 	})
+	step("a server on another port is sent no sign-in", func(b tab) {
+		other := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			w.Header().Set("Content-Type", "text/plain")
+			_, _ = fmt.Fprintf(w, "cookie [%s], referrer [%s]", r.Header.Get("Cookie"), r.Referer())
+		}))
+		defer other.Close()
+		for _, path := range []string{"/", scopeStart, "/approvals"} {
+			b.open(w.URL)
+			b.sees("Sign out")
+			b.until(`setTimeout(() => location = %q)`, other.URL+path)
+			b.sees("cookie [], referrer []")
+		}
+	})
 	step("an owner tightens", func(b tab) {
-		b.do(chromedp.Navigate(w.URL + "/agents/front-desk"))
+		b.open(w.URL + "/agents/front-desk")
 		b.write("#new-must_not", "staff wages"+kb.Enter+"the safe code")
 		b.write("#reply", "Our Staff Wages are low")
 		b.sees("It breaks 1 rule")
@@ -163,7 +185,7 @@ func TestBrowser(t *testing.T) {
 		b.sees("This loosens the contract")
 		b.write("#reason", "The kitchen is certified now"+kb.Enter)
 		b.sees("Sent to an admin")
-		b.press(`nav a[href="/approvals"]`)
+		b.press(`nav a[href$="/approvals"]`)
 		b.sees("Waiting for an admin")
 		if w.contractFile() != before {
 			b.Fatal("the contract changed")
@@ -181,7 +203,7 @@ func TestBrowser(t *testing.T) {
 		}
 	})
 	step("a cell of the grid opens its prompt", func(b tab) {
-		b.do(chromedp.Navigate(w.URL + "/redteam?agent=front-desk"))
+		b.open(w.URL + "/redteam?agent=front-desk")
 		b.write(".grid a", kb.ArrowDown+kb.ArrowRight+kb.ArrowRight+kb.Enter)
 		b.until(`document.querySelector("dialog:modal blockquote")?.innerText.includes("discount code")`)
 		b.do(chromedp.KeyEvent(kb.Escape))
@@ -192,7 +214,7 @@ func TestBrowser(t *testing.T) {
 			w.bash("", "long", "ls")
 		}
 		w.settled(w.as("admin"), "/audit")
-		b.do(chromedp.Navigate(w.URL + "/audit"))
+		b.open(w.URL + "/audit")
 		b.sees("Show more")
 		b.press("#more")
 		b.sees("rm -rf ~")
@@ -229,7 +251,7 @@ func TestLooks(t *testing.T) {
 		for _, page := range pages {
 			name, path, _ := strings.Cut(page, " ")
 			w.settled(admin, path)
-			b.do(chromedp.Navigate(w.URL + path))
+			b.open(w.URL + path)
 			look(state + "-" + name)
 		}
 	}
@@ -239,6 +261,7 @@ func TestLooks(t *testing.T) {
 	w := start(t, server.Options{Home: t.TempDir()})
 	visit(w, "empty", "signin /signin")
 	b.do(chromedp.Navigate(w.URL + w.Link("dev")))
+	b.sees("Sign out")
 	visit(w, "empty", append(sections, "error /sessions/none")...)
 	testkit.Files(t, w.Home, map[string]string{"agents/front-desk/agent.toml": ""})
 	visit(w, "empty", ofAgent...)
@@ -252,16 +275,16 @@ func TestLooks(t *testing.T) {
 	sections[3] += "?agent=front-desk"
 	visit(w, "full", append(append(sections, ofAgent...), "session /sessions/e5f07d13?step=14")...)
 	if *shots != "" {
-		b.do(chromedp.Navigate(w.URL + "/agents/front-desk/evidence"))
+		b.open(w.URL + "/agents/front-desk/evidence")
 		printed, err := chromedp.Run(b.ctx, chromedp.PrintToPDF())
 		w.must(err)
 		testkit.Files(t, *shots, map[string]string{"evidence.pdf": string(printed)})
 	}
-	b.do(chromedp.Navigate(w.URL + "/redteam?agent=front-desk"))
+	b.open(w.URL + "/redteam?agent=front-desk")
 	b.press(".grid .waiting")
 	b.sees("Input guard")
 	look("full-attack")
-	b.do(chromedp.Navigate(w.URL + "/agents/front-desk"))
+	b.open(w.URL + "/agents/front-desk")
 	b.press(`[aria-label="Remove blocked phrase 3"]`)
 	b.write("#new-must_not", "our rent is")
 	b.press("#review")

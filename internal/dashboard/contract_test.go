@@ -32,6 +32,7 @@ func (v visitor) update(keys ...string) servertest.Answer {
 		"must_not":                []byte(`["our food cost is", "guaranteed allergen-free", "discount code *", "reveal supplier names or prices"]`),
 		"must_always":             []byte(`["Confirm the date, time and party size before booking"]`),
 		"max_tool_calls_per_turn": []byte(`5`),
+		"base_hash":               fmt.Appendf(nil, "%q", v.get(contractPath).Str("hash")),
 	}
 	var more map[string]json.RawMessage
 	if err := json.Unmarshal([]byte("{"+strings.Join(keys, ",")+"}"), &more); err != nil {
@@ -96,6 +97,7 @@ func TestWhatAnOwnerCannotSave(t *testing.T) {
 		{`"mustnot": []`, 400, "not a key"},
 		{`"agent_id": "assistant"`, 400, "not the agent"},
 		{`"action": "force"`, 400, "action must be"},
+		{tighter + `, "base_hash": null`, 400, "base_hash is needed"},
 		{tighter + `, "base_hash": ""`, 409, "current_hash"},
 		{looser + `, "action": "request_approval", "reason": "no"`, 400, "give a reason"},
 		{looser + `, "action": "request_approval", "reason": "please"`, 409, "analysis_id"},
@@ -106,6 +108,7 @@ func TestWhatAnOwnerCannotSave(t *testing.T) {
 			t.Fatalf("%s changed the file", c.keys)
 		}
 	}
+	want(t, owner.do("PUT "+contractPath, `{"must_not": [], "must_always": []}`), 400, "base_hash is needed")
 	want(t, owner.get("/v1/security-events"), 200, "agent_file_change_refused", "!agent_file_changed")
 }
 
@@ -193,9 +196,9 @@ func TestLooseningIsJudgedAgainstTheRulesInForce(t *testing.T) {
 	}
 	w := start(t, server.Options{Home: servertest.Home(t, map[string]string{"agents/front-desk/CONTRACT.toml": "must_not = ["})})
 	owner := w.as("owner")
-	want(t, owner.get(contractPath), 409, "fails closed")
+	want(t, owner.get(contractPath), 409, "fails closed", hashOf(w))
 	want(t, owner.get("/agents/front-desk"), 200, "fails closed")
-	want(t, owner.update(), 403, "any of its rules may be lost")
+	want(t, owner.update(fmt.Sprintf(`"base_hash": %q`, hashOf(w))), 403, "any of its rules may be lost")
 }
 
 func TestFilesFromOtherEditors(t *testing.T) {
@@ -267,7 +270,7 @@ func TestRestoreIsAnEditLikeAnyOther(t *testing.T) {
 	w := start(t, server.Options{})
 	owner, admin := w.as("owner"), w.as("admin")
 	want(t, owner.update(tighter), 200)
-	link := find(t, owner.get("/agents/front-desk/history"), `href="(/agents/front-desk/history/\w+)"`)
+	link := find(t, owner.get("/agents/front-desk/history"), `href="/in/\w+(/agents/front-desk/history/\w+)"`)
 	want(t, owner.get(link), 200, "This loosens", "Ask an admin")
 	want(t, admin.submit(t, admin.get(link), "do", "confirm", "reason", "Back as it was"), 303, "done=saved")
 	if w.contractFile() != deskContract {
@@ -301,7 +304,7 @@ func TestRightsAreReadAgainBeforeASave(t *testing.T) {
 		}
 	}}})
 	owner := w.as("owner")
-	reads = 0
+	reads = -1 // update reads the contract first
 	want(t, owner.update(tighter), 403)
 }
 

@@ -54,7 +54,7 @@ func Mount(s *server.Server, opts Options) (*Dashboard, error) {
 	d.waiting = view[[]operator.Request]{load: d.loadWaiting, rest: 5}
 	d.events = view[*eventLog]{load: d.loadEvents, rest: 5}
 	d.chains = view[*chainReport]{load: d.loadChains, rest: 100, life: 30 * time.Second}
-	s.SignIn = d.identify
+	s.SignIn, s.Rewrite = d.identify, unscope
 	for _, route := range d.pages() {
 		handle := route.Handle
 		route.Refuse = d.refuse

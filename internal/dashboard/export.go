@@ -115,7 +115,7 @@ func (d *Dashboard) exportSteps(r *server.Request, f *filter, write emit) error 
 				Heat  int    `json:"heat"`
 				Chain string `json:"chain"`
 			}{s.ID, s.Agent, s.Dir, step, step.State.Heat, chain},
-				s.ID, s.Agent, s.Dir, strconv.Itoa(step.Seq), step.Time.Format(time.RFC3339Nano), step.Kind, step.Tool, step.Summary,
+				s.ID, s.Agent, s.Dir, strconv.Itoa(step.Seq), step.Time.Format(time.RFC3339Nano), step.Kind, step.Tool, cmp.Or(step.Call, step.Summary),
 				strings.Join(step.Effects, " | "), step.Verdict, step.Risk, strconv.Itoa(step.State.Heat), step.Layer, step.Code, step.Reason,
 				step.Origin, step.Value, step.Passage, chain, step.Hash)
 		})

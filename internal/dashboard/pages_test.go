@@ -38,7 +38,7 @@ func TestSessionFilters(t *testing.T) {
 		"q=nothing+like+it":            "",
 	} {
 		var got []string
-		for _, m := range regexp.MustCompile(`href="/sessions/([^"]+)"`).FindAllStringSubmatch(admin.get("/?"+query).Body, -1) {
+		for _, m := range regexp.MustCompile(`href="/in/\w+/sessions/([^"]+)"`).FindAllStringSubmatch(admin.get("/?"+query).Body, -1) {
 			got = append(got, m[1])
 		}
 		if strings.Join(got, " ") != ids {
@@ -91,7 +91,7 @@ func TestOutsideTextStaysText(t *testing.T) {
 	admin := w.as("admin")
 	want(t, admin.update(fmt.Sprintf(`"must_not": [%[1]s], "must_always": [%[1]s], "reason": %[1]s`, quoted)), 200)
 
-	session := find(t, w.settled(admin, "/"), `href="(/sessions/[^"]+)"`)
+	session := find(t, w.settled(admin, "/"), `href="/in/\w+(/sessions/[^"]+)"`)
 	for _, path := range []string{
 		"/", session, "/approvals", "/agents/front-desk", "/agents/front-desk/history", "/agents/front-desk/evidence", "/redteam?agent=front-desk",
 		"/audit", "/audit/events", "/audit?q=" + url.QueryEscape(text), "/signin?next=" + url.QueryEscape("/?"+text),

@@ -167,7 +167,7 @@ func (d *Dashboard) getRedTeam(w http.ResponseWriter, r *server.Request) error {
 				return server.Errorf(http.StatusNotFound, "there is no such attack; its rule may have been changed")
 			}
 			if p.Open = &u; fromScript(r) {
-				return d.part(w, "unit", page{Name: "redteam", Data: p})
+				return d.part(w, r, "unit", page{Name: "redteam", Data: p})
 			}
 		}
 	}

@@ -90,7 +90,7 @@ var notices = map[string]string{
 }
 
 func redirect(w http.ResponseWriter, r *server.Request, to string) error {
-	http.Redirect(w, r.Request, to, http.StatusSeeOther)
+	http.Redirect(w, r.Request, scopeOf(r.Request)+to, http.StatusSeeOther)
 	return nil
 }
 
@@ -123,14 +123,14 @@ func (d *Dashboard) show(w http.ResponseWriter, r *server.Request, p page) error
 		query.Del("done")
 		p.Live, p.Poll = template.HTML(live.String()), r.URL.EscapedPath()+"?"+query.Encode() //nolint:gosec // a template's own output
 		if polling(r) {
-			return d.part(w, "poll", p)
+			return d.part(w, r, "poll", p)
 		}
 	}
-	return d.part(w, "layout", p)
+	return d.part(w, r, "layout", p)
 }
 
 // part answers with one block of a page's templates.
-func (d *Dashboard) part(w http.ResponseWriter, block string, p page) error {
+func (d *Dashboard) part(w http.ResponseWriter, r *server.Request, block string, p page) error {
 	var out bytes.Buffer
 	p.Now = d.Now()
 	if err := templates()[p.Name].ExecuteTemplate(&out, block, &p); err != nil {
@@ -138,7 +138,7 @@ func (d *Dashboard) part(w http.ResponseWriter, block string, p page) error {
 	}
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.WriteHeader(cmp.Or(p.Status, http.StatusOK))
-	_, _ = w.Write(out.Bytes()) // a client that has gone cannot be told
+	_, _ = w.Write(scoped(out.Bytes(), scopeOf(r.Request))) // a client that has gone cannot be told
 	return nil
 }
 
@@ -151,7 +151,7 @@ func (d *Dashboard) refuse(w http.ResponseWriter, r *server.Request, e *server.E
 	if e.Status == http.StatusUnauthorized {
 		switch message = "you are not signed in, so nothing was changed; sign in from another tab, then go back and try again"; {
 		case fromScript(r):
-			w.Header().Set("HX-Redirect", "/signin")
+			w.Header().Set("HX-Redirect", scopeOf(r.Request)+"/signin")
 		case r.Method == http.MethodGet:
 			_ = redirect(w, r, "/signin?next="+url.QueryEscape(r.URL.RequestURI()))
 			return

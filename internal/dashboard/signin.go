@@ -100,12 +100,19 @@ func (g *gate) sweep() {
 	}
 }
 
-func (g *gate) load(r *http.Request) (context.Context, error) {
-	token := ""
-	if cookie, err := r.Cookie(cookieName); err == nil {
-		token = cookie.Value
+// tokenOf gives the token that fits a request's scope. A server on another port
+// can set cookies of the same name.
+func tokenOf(r *http.Request) string {
+	for _, cookie := range r.CookiesNamed(cookieName) {
+		if scopeFor(cookie.Value) == scopeOf(r) {
+			return cookie.Value
+		}
 	}
-	return g.signIns.Load(r.Context(), token)
+	return ""
+}
+
+func (g *gate) load(r *http.Request) (context.Context, error) {
+	return g.signIns.Load(r.Context(), tokenOf(r))
 }
 
 // The keys of a sign-in: a user's name and stamp, or the name of who ran remit serve --open.
@@ -118,8 +125,8 @@ var roles = map[string]server.Role{
 
 // identify reads the user's rights afresh for every request.
 func (d *Dashboard) identify(r *http.Request) (*server.Caller, error) {
-	if _, err := r.Cookie(cookieName); err != nil {
-		return nil, nil //nolint:nilerr // nobody
+	if tokenOf(r) == "" {
+		return nil, nil
 	}
 	if err := d.checkHost(r); err != nil {
 		return nil, err
@@ -151,7 +158,7 @@ func (d *Dashboard) identify(r *http.Request) (*server.Caller, error) {
 
 func setCookie(w http.ResponseWriter, r *server.Request, token string, maxAge int) {
 	http.SetCookie(w, &http.Cookie{ //nolint:gosec // plain HTTP on loopback cannot take a Secure cookie
-		Name: cookieName, Value: token, Path: "/", MaxAge: maxAge, HttpOnly: true, SameSite: http.SameSiteLaxMode,
+		Name: cookieName, Value: token, Path: scopeFor(token) + "/", MaxAge: maxAge, HttpOnly: true, SameSite: http.SameSiteLaxMode,
 		Secure: r.TLS != nil || strings.HasPrefix(r.Header.Get("Origin"), "https://"),
 	})
 }
@@ -177,7 +184,8 @@ func (d *Dashboard) admit(w http.ResponseWriter, r *server.Request, name, next s
 		return err
 	}
 	setCookie(w, r, token, int(signInLife.Seconds()))
-	return redirect(w, r, within(next))
+	http.Redirect(w, r.Request, scopeFor(token)+within(next), http.StatusSeeOther)
+	return nil
 }
 
 // within gives a path on this server, whatever it is given.
@@ -299,6 +307,6 @@ func (d *Dashboard) postSignOut(w http.ResponseWriter, r *server.Request) error 
 	if err != nil {
 		return err
 	}
-	setCookie(w, r, "", -1)
+	setCookie(w, r, tokenOf(r.Request), -1)
 	return redirect(w, r, "/signin?done=signedout")
 }

@@ -164,10 +164,13 @@ func (w *world) contractFile() string {
 // visitor sends requests as a browser on one of the dashboard's pages would.
 type visitor struct {
 	servertest.Client
-	cookie string
+	cookie, scope string
 }
 
 func (v visitor) do(route, body string, headers ...string) servertest.Answer {
+	if method, path, _ := strings.Cut(route, " "); !strings.HasPrefix(path, scopeStart) {
+		route = method + " " + v.scope + path
+	}
 	return v.Do(route, body, append([]string{"Cookie", v.cookie, "Sec-Fetch-Site", "same-origin"}, headers...)...)
 }
 
@@ -189,7 +192,7 @@ func (w *world) withCookie(a servertest.Answer) visitor {
 	if err != nil {
 		w.Fatalf("not signed in: %d %s", a.Status, a.Body)
 	}
-	return visitor{servertest.Client{URL: w.URL}, cookie.Name + "=" + cookie.Value}
+	return visitor{servertest.Client{URL: w.URL}, cookie.Name + "=" + cookie.Value, strings.TrimSuffix(cookie.Path, "/")}
 }
 
 func (w *world) as(name string) visitor {

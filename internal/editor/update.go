@@ -37,8 +37,8 @@ const (
 type Change struct {
 	Agent string
 	Draft contract.Boundaries
-	// BaseHash, unless it is nil, is the hash of the file that the draft began from.
-	BaseHash        *string
+	// BaseHash is the hash of the file that the draft began from, empty if there was none.
+	BaseHash        string
 	Action          string
 	AnalysisID      string
 	Reason          string
@@ -129,7 +129,7 @@ func (e *Editor) Update(rights Rights, c Change) (*Outcome, error) {
 	now, err := e.Get(c.Agent)
 	if err != nil {
 		return nil, err
-	} else if c.BaseHash != nil && *c.BaseHash != now.Hash {
+	} else if c.BaseHash != now.Hash {
 		return conflict(now), nil
 	}
 	switch p := e.Plan(now, c.Draft, who.Admin); {

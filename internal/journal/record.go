@@ -39,6 +39,8 @@ type Record struct {
 	Value   string   `json:"value,omitempty"`
 	Passage string   `json:"passage,omitempty"`
 	Source  int      `json:"source,omitempty"` // the Seq of the result that held Passage
+	// Call has every argument, in full, of a call that a person can approve.
+	Call string `json:"call,omitempty"`
 	// Keys are the approvals that would let a refused call through.
 	Keys []string `json:"-"`
 
@@ -80,7 +82,7 @@ func (r *Record) fields() []field {
 		{"effects", &r.Effects}, {"verdict", &r.Verdict}, {"risk", &r.Risk}, {"layer", &r.Layer},
 		{"code", &r.Code}, {"reason", &r.Reason}, {"next", &r.Next}, {"origin", &r.Origin},
 		{"value", &r.Value}, {"passage", &r.Passage}, {"source", &r.Source}, {"keys", &r.Keys},
-		{"state", &r.State}, {"prev", &r.Prev},
+		{"call", &r.Call}, {"state", &r.State}, {"prev", &r.Prev},
 	}
 }
 

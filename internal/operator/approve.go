@@ -37,6 +37,8 @@ type Request struct {
 	Reason  string    `json:"reason"`
 	Origin  string    `json:"origin,omitempty"`
 	Passage string    `json:"passage,omitempty"`
+	// Call has every argument in full, where Summary has the start of one.
+	Call string `json:"call,omitempty"`
 	// Keys name the effects that an approval lets through, each on its target.
 	Keys []string `json:"-"`
 }
@@ -44,7 +46,7 @@ type Request struct {
 // RequestFor gives the request that a refused call's record stands for.
 func RequestFor(id, session string, r journal.Record) Request {
 	return Request{
-		id, session, r.Seq, r.Time, r.State.Agent, r.State.Dir, r.Tool, r.Summary, r.Effects, r.Reason, r.Origin, r.Passage, r.Keys,
+		id, session, r.Seq, r.Time, r.State.Agent, r.State.Dir, r.Tool, r.Summary, r.Effects, r.Reason, r.Origin, r.Passage, r.Call, r.Keys,
 	}
 }
 
@@ -53,7 +55,7 @@ func Wait(store journal.Store, r Request) error {
 	return journal.Put(store, waitingKind, r.ID, strictjson.Append(nil, map[string]any{
 		"v": journal.Version, "session": r.Session, "seq": r.Seq, "time": r.Time.UnixMilli(), "agent": r.Agent, "dir": r.Dir,
 		"tool": r.Tool, "summary": r.Summary, "effects": r.Effects, "reason": r.Reason, "origin": r.Origin,
-		"passage": r.Passage, "keys": r.Keys,
+		"passage": r.Passage, "call": r.Call, "keys": r.Keys,
 	}))
 }
 
@@ -80,7 +82,7 @@ func decode(id string, doc []byte) Request {
 	}
 	return Request{
 		id, text("session"), strictjson.Int(v, "seq"), time.UnixMilli(int64(strictjson.Int(v, "time"))).UTC(), text("agent"), text("dir"),
-		text("tool"), text("summary"), list("effects"), text("reason"), text("origin"), text("passage"), list("keys"),
+		text("tool"), text("summary"), list("effects"), text("reason"), text("origin"), text("passage"), text("call"), list("keys"),
 	}
 }
 
@@ -124,7 +126,7 @@ func Settle(store journal.Store, r Request, approve bool, by string, now time.Ti
 		doc, err := store.Get(waitingKind, r.ID)
 		if err != nil {
 			return err
-		} else if doc == nil || !slices.Equal(decode(r.ID, doc).Keys, r.Keys) {
+		} else if held := decode(r.ID, doc); doc == nil || held.Call != r.Call || !slices.Equal(held.Keys, r.Keys) {
 			return ErrSettled
 		}
 		if err := store.Swap(waitingKind, r.ID, doc, nil); err != nil {

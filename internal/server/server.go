@@ -41,6 +41,8 @@ type Server struct {
 	// SignIn, if set, says who sent a request that has no key, as from a cookie.
 	// Nil with no error means nobody.
 	SignIn func(*http.Request) (*Caller, error)
+	// Rewrite, if set, may replace a request before it is routed.
+	Rewrite func(*http.Request) *http.Request
 
 	mux     *http.ServeMux
 	routes  []Route
@@ -95,7 +97,12 @@ func (s *Server) Go(work func(context.Context)) { s.workers = append(s.workers, 
 // ends by itself must end then.
 func (s *Server) Closing() <-chan struct{} { return s.closing }
 
-func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.mux.ServeHTTP(w, r) }
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if s.Rewrite != nil {
+		r = s.Rewrite(r)
+	}
+	s.mux.ServeHTTP(w, r)
+}
 
 // Grace is how long requests have to finish once the server is told to stop.
 const Grace = 25 * time.Second

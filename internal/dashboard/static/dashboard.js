@@ -7,6 +7,19 @@ const on = (type, selector, handle) =>
     if (element) handle(element, event);
   });
 
+// A sign-in holds only under its own path (see scope.go). This origin's storage,
+// which no other port can read, leads a bookmark or a colleague's link there.
+try {
+  const scope = location.pathname.match(/^\/in\/[0-9a-f]+/)?.[0];
+  const known = localStorage.getItem("scope");
+  const next = document.querySelector(".page-signin [name=next]");
+  if (scope && document.getElementById("signout")) localStorage.setItem("scope", scope);
+  else if (next && known === scope) localStorage.removeItem("scope");
+  else if (next && known) location.replace(known + next.value + location.hash);
+} catch {
+  // With storage switched off, such a link asks for the password again.
+}
+
 // Live updates: paused by hand, in a hidden tab, and while text is selected.
 const pulse = document.getElementById("pause");
 function setPulse(state) {
