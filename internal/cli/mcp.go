@@ -255,6 +255,11 @@ func mcpWrapCommand(verb string) *cobra.Command {
 		if err == nil && len(done) == 0 {
 			err = errors.New("no such MCP server is configured there: name the client's config file, or pass --user")
 		}
+		for _, name := range only {
+			if err == nil && !slices.ContainsFunc(done, func(r mcp.Rewritten) bool { return r.Server == name }) {
+				err = fmt.Errorf("no server %q is enabled there, so nothing was changed: `remit mcp %s --dry-run` lists their names", name, verb)
+			}
+		}
 		if err == nil && !dryRun {
 			err = b.rewrite(changes)
 		}
