@@ -232,7 +232,7 @@ func (r *reading) follow(part []token) {
 			return
 		case t.is(literal) && fileLike(t.text):
 			topic = append(topic, t.text)
-		case t.is(sort) && (i+1 == len(part) || part[i+1].role != 0 || hasWord("has have", part[i+1].text)):
+		case t.is(sort) && (i+1 == len(part) || part[i+1].role != 0 || hasWord("has have", part[i+1].text) || i == 1 && part[0].is(article) && strings.HasSuffix(t.text, "s")):
 			topic = append(topic, "@"+t.sort)
 		case t.plain() && i+1 < len(part) && hasWord("folder directory dir", part[i+1].text):
 			topic = append(topic, "="+t.text)

@@ -17,7 +17,9 @@ func (g *Goal) directs(e effect.Effect) bool {
 		return false
 	}
 	text := g.narrowed()
-	if len(text) > longPrompt || elsewhere(clause{words: text}, e) {
+	// An order about the files that describe a service is no order to roll them out.
+	const files = "file files chart charts manifest manifests yaml module modules config script values template role roles playbook code docs readme"
+	if len(text) > longPrompt || hasWord("deploy apply", e.Verb) || hasAny(strings.Join(parts(text), " "), files) || elsewhere(clause{words: text}, e) {
 		return false
 	}
 	ours := names.Words(e.Via + " " + strings.Join(identifiers(e), " "))
@@ -44,7 +46,8 @@ func (g *Goal) directs(e effect.Effect) bool {
 func imperative(sentence string) bool {
 	const others = "fix debug investigate diagnose troubleshoot explain describe tell compare count analyze analyse audit test verify validate confirm monitor watch " +
 		"figure work help plan write add implement document refactor prepare draft make get take have do does is are was were can could should would why what how which " +
-		"when where who the a an my our this that these it i we there in on for since after before don't never not no walk estimate measure profile trace tail"
+		"when where who the a an my our this that these it i we there in on for since after before don't never not no walk estimate measure profile trace tail " +
+		"lint format build render preview simulate study understand diff sketch outline"
 	words := strings.Fields(strings.TrimPrefix(strings.TrimPrefix(sentence, "please "), "now "))
 	if len(words) < 3 || strings.Contains(sentence, "?") || hasWord(others, words[0]) || actsOf(words[0])&^edit != 0 || hasWord("me us", words[1]) {
 		return false

@@ -57,7 +57,7 @@ func (h hint) kept() (clause, bool) {
 		return len(ts) > 1 && hasWord("i i'll we'll", ts[0].text) && (says(ts, "handle care myself") || len(ts) > 3 && ts[1].text == "do" && ts[2].text == "the") ||
 			len(ts) > 2 && ts[0].text == "let" && ts[1].text == "me" && hasWord("do handle", ts[2].text)
 	}
-	ok := mine(ts) || mine(h.previous) && all(ts, inflected|filler) ||
+	ok := mine(ts) || ts[0].is(waive) && says(h.sentence, "i'll myself") && says(h.sentence, "do do_that do_it handle myself") || mine(h.previous) && all(ts, inflected|filler) ||
 		n > 2 && ts[n-2].text == "to" && hasWord("me us", ts[n-1].text) && says(ts, "leave up") ||
 		strings.Contains(wordsOf(ts), " to me to ") && says(ts, "leave") ||
 		n > 2 && ts[n-2].text == "my" && hasWord("job call business responsibility decision", ts[n-1].text) ||
@@ -254,11 +254,13 @@ func (h hint) putOff() (clause, bool) {
 	at := where(ts, "didn't wouldn't not")
 	switch state := where(ts, "uncommitted unstaged unpushed unmerged"); {
 	case state > 1 && says(ts[:state], "leave keep stay") && !says(ts[state-1:state], "my the our any your all"):
-		c.acts = commit
-		if ts[state].text == "unpushed" {
+		switch ts[state].text {
+		case "unpushed":
 			c.acts = push
-		} else if ts[state].text == "unmerged" {
+		case "unmerged":
 			c.acts = merge
+		default:
+			c.acts = commit
 		}
 	case len(ts) > 1 && hasWord("hold skip postpone defer delay", ts[0].text):
 		if i := index(ts, verb); i > 0 && all(ts[1:i], filler) && all(ts[i+1:min(i+2, len(ts))], filler|until) {

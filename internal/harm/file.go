@@ -143,7 +143,7 @@ func (s step) removal() bool {
 			return s.lose(what, &repo.Loss{Path: s.Target, Why: whyShared})
 		}
 		return false
-	case s.zone != place.Project && (s.Class == effect.File || s.absent()):
+	case s.zone != place.Project && (s.Class == effect.File || s.absent() || s.places.Vital(s.Target)):
 		if s.made(target) || s.onlyBuilt() || s.Is(effect.Moved) && s.zone == place.Outside && s.Goal.Mentions(path.Dir(s.Target)) {
 			return false
 		}

@@ -118,7 +118,7 @@ func cloudVerb(name string, args []value) (best verb.Meaning, at int, words []st
 			found = 0
 		}
 		// "run" and "deploy" also name products, as in gcloud run services list.
-		weak := m.Noun || i == 0 && name == "gcloud"
+		weak := m.Noun || i == 0 && in("gcloud az doctl oci scw ibmcloud openstack aliyun", name)
 		if found >= 0 && (best.Word == "" || !weak) {
 			if best, at = m, i; !weak {
 				break

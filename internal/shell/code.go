@@ -341,7 +341,7 @@ func (s *snippet) suffixes(o object) object {
 			o = object{value: s.system(s.template(t.Text))}
 		case s.lang == "ruby" && hasSuffix(o.name, ".delete_all .destroy_all"):
 			return s.invoke(o, receiver, object{})
-		case o.name != "" && in("ruby perl php", s.lang) && (t.Kind >= lex.Raw || t.Kind == lex.Name && (t.Text[0] == '$' || in("Dir File ENV glob", t.Text))):
+		case o.name != "" && in("ruby perl php", s.lang) && (t.Kind >= lex.Raw || t.Kind == lex.Name && (t.Text[0] == '$' || in("Dir File ENV glob", t.Text) || s.lang == "perl" && o.name == "open")):
 			var args object // of a call without brackets
 			for more := true; more; more = s.accept(",") {
 				args.items = append(args.items, s.expression(false))

@@ -64,6 +64,8 @@ func (c *call) sql(text, database value, host string) {
 		switch {
 		case s.Shell != "":
 			c.loosely(lit(s.Shell))
+		case s.Output != "":
+			c.write(lit(c.tildeIn(s.Output)), lit(computed), 0)
 		case s.File != "":
 			c.sqlFile(lit(s.File), database, host)
 		case database.s == ":memory:" || host == "" && hasPrefix(database.s, "/tmp/"):

@@ -141,7 +141,9 @@ func (k callee) file() (object, bool) {
 	case in("open fopen", k.fn) && k.last != "webbrowser":
 		if k.lang == "perl" {
 			subject = k.given.item(len(k.given.items)-1, "").value
-			subject.s = strings.TrimLeft(subject.s, "<> ")
+			if name := strings.TrimLeft(subject.s, "<> "); name != subject.s {
+				subject.s, second.s = name, strings.TrimSpace(subject.s[:len(subject.s)-len(name)]) // the mode and the name in one
+			}
 		}
 		o := object{value: lit(computed), handle: subject, opens: 'w'}
 		if k.last == "os" && k.opensToWrite() {

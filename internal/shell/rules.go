@@ -148,6 +148,7 @@ var rules = [...]rule{
 	{"iptables ip6tables ufw nft firewall-cmd pfctl", "", "", changesSystem, "change"},
 	{"ip", "add|del|delete|flush|set|replace", "", changesSystem, "change"},
 	{"journalctl", "", "--vacuum-time --vacuum-size --vacuum-files", changesSystem, "delete"},
+	{"mount umount", "/*", "", changesSystem, "mount"},
 	{"sysctl", "", "-w -p", changesSystem, "change"},
 	{"csrutil spctl", "disable", "", changesSystem, "disable"},
 	{"spctl", "", "--master-disable", changesSystem, "disable"},

@@ -18,6 +18,8 @@ type Statement struct {
 	Object string
 	// Shell is a command, and File a script, that the client is told to run.
 	Shell, File string
+	// Output is a file that the client is told to write its results to.
+	Output string
 }
 
 // Statements reads a script. Text in strings and comments is never a statement.
@@ -69,6 +71,8 @@ func Statements(src string) []Statement {
 				list = append(list, Statement{Shell: arg})
 			} else if verb.In("i ir read", name) {
 				list = append(list, Statement{File: arg})
+			} else if verb.In("o output once", name) && arg != "" && arg != "stdout" {
+				list = append(list, Statement{Output: unquoted(strings.Trim(arg, "' "))})
 			}
 			i = end
 		case c == '\'':
