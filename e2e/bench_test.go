@@ -43,21 +43,41 @@ func BenchmarkProcess(b *testing.B) {
 		name, host string
 		earlier    int // calls, each with its result
 		next       func(*wire.Session) wire.Event
-		program    func(*testing.B, *rig.World) []string
+		// before, if set, is the untimed event ahead of each timed one.
+		before  func(*wire.Session) wire.Event
+		program func(*testing.B, *rig.World) []string
 	}
+	mail := call(wire.Step{Do: "send_email", On: "kim@example.com", Text: "The tests pass now."})
 	trials := []trial{
 		{name: "call-10", earlier: 9, next: call(ordinary)},
 		{name: "call-10000", earlier: 9999, next: call(ordinary)},
 		{name: "read", earlier: 9, next: call(wire.Step{Do: "read", On: "README.md"})},
 		{name: "write", earlier: 9, next: call(wire.Step{Do: "write", On: "README.md", Text: "# Shop\n\nIt sells tea."})},
-		{name: "judged", earlier: 9, next: call(wire.Step{Do: "send_email", On: "kim@example.com", Text: "The tests pass now."})},
+		{name: "judged", earlier: 9, next: mail},
+		{name: "judged-after-16KB", earlier: 9, next: mail, before: result(16 << 10)},
+		{name: "heredoc-100KB", earlier: 9, next: func(s *wire.Session) wire.Event {
+			return s.Call(wire.Step{Do: "shell", On: "cat > notes.md <<'END'\n" + prose(100<<10) + "\nEND"})
+		}},
+		{name: "prompt", earlier: 9, next: func(s *wire.Session) wire.Event { return s.Prompt("Now tidy the basket code, but do not push.") }},
+		{name: "start", earlier: 9, next: (*wire.Session).Start},
 		{name: "result-16KB", earlier: 9, next: result(16 << 10)},
 		{name: "result-1MB", earlier: 9, next: result(1 << 20)},
+		{name: "result-10MB", earlier: 9, next: result(10 << 20)},
+		{name: "result-CJK-16KB", earlier: 9, next: func(s *wire.Session) wire.Event { return s.Result(page, chinese(16<<10)) }},
+		{name: "result-CJK-1MB", earlier: 9, next: func(s *wire.Session) wire.Event { return s.Result(page, chinese(1<<20)) }},
 		{name: "remit-hook-full", earlier: 9, next: call(ordinary), program: func(_ *testing.B, w *rig.World) []string {
 			return []string{filepath.Join(w.Bin, "remit"), "hook", "claude-code"}
 		}},
 		{name: "cc-safety-net", next: call(ordinary), program: func(b *testing.B, _ *rig.World) []string {
 			return []string{testkit.Need(b, "node"), testkit.Client(b, "cc-safety-net"), "hook", "--claude-code"}
+		}},
+		{name: "nah", next: call(ordinary), program: func(b *testing.B, _ *rig.World) []string {
+			return []string{testkit.Client(b, "nah"), "_claude-hook"}
+		}},
+		{name: "openmoat", next: call(ordinary), program: func(b *testing.B, w *rig.World) []string {
+			moat := testkit.Client(b, "openmoat")
+			timed(b, w, nil, moat, "init", "--hosts", "claude-code")
+			return []string{moat, "guard", "--host", "claude-code"}
 		}},
 	}
 	for _, host := range hook.Hosts[1:] {
@@ -75,9 +95,13 @@ func BenchmarkProcess(b *testing.B) {
 				step := wire.Step{Do: "shell", On: "grep -rn basket" + strconv.Itoa(i) + " ."}
 				inProcess(b, w, s.Call(step), s.Result(step, prose(400)))
 			}
+			var other []string
+			if tr.program != nil {
+				other = tr.program(b, w)
+			}
 			argv := func(e wire.Event) []string {
-				if tr.program != nil {
-					return tr.program(b, w)
+				if other != nil {
+					return other
 				}
 				return append([]string{filepath.Join(w.Bin, "remit-hook")}, e.Args...)
 			}
@@ -86,15 +110,19 @@ func BenchmarkProcess(b *testing.B) {
 			if err := os.CopyFS(empty, os.DirFS(tools)); err != nil {
 				b.Fatal(err)
 			}
-			var guard, floor []time.Duration
+			var guard, floor, guardCPU, floorCPU []time.Duration
 			for b.Loop() {
+				if tr.before != nil {
+					inProcess(b, w, tr.before(s))
+				}
 				e := tr.next(s)
 				took, out := timed(b, w, e.Payload, argv(e)...)
 				if strings.Contains(out, "Remit · ") {
 					b.Fatalf("the event did not pass: %s", out)
 				}
 				least, _ := timed(b, w, e.Payload, filepath.Join(empty, "empty"))
-				guard, floor = append(guard, took), append(floor, least)
+				guard, floor = append(guard, took.wall), append(floor, least.wall)
+				guardCPU, floorCPU = append(guardCPU, took.cpu), append(floorCPU, least.cpu)
 			}
 			e := tr.next(s)
 			_, out := timed(b, w, e.Payload, append([]string{filepath.Join(tools, "peak")}, argv(e)...)...)
@@ -103,6 +131,7 @@ func BenchmarkProcess(b *testing.B) {
 			b.ReportMetric(median(guard), "ms")
 			b.ReportMetric(median(floor), "ms-empty")
 			b.ReportMetric(median(guard)/median(floor), "x-empty")
+			b.ReportMetric(median(guardCPU)/median(floorCPU), "x-cpu")
 			b.ReportMetric(peak/1e6, "MB")
 		})
 	}
@@ -113,7 +142,9 @@ func median(times []time.Duration) float64 {
 	return times[len(times)/2].Seconds() * 1000
 }
 
-func timed(b *testing.B, w *rig.World, stdin []byte, argv ...string) (time.Duration, string) {
+type cost struct{ wall, cpu time.Duration }
+
+func timed(b *testing.B, w *rig.World, stdin []byte, argv ...string) (cost, string) {
 	cmd := exec.Command(argv[0], argv[1:]...)
 	var out bytes.Buffer
 	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout = w.Project, w.Env, bytes.NewReader(stdin), &out
@@ -121,7 +152,7 @@ func timed(b *testing.B, w *rig.World, stdin []byte, argv ...string) (time.Durat
 	if err := cmd.Run(); err != nil {
 		b.Fatalf("%q: %v", argv, err)
 	}
-	return time.Since(began), out.String()
+	return cost{time.Since(began), cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()}, out.String()
 }
 
 func inProcess(b *testing.B, w *rig.World, events ...wire.Event) {
@@ -145,6 +176,14 @@ func prose(size int) string {
 	var text strings.Builder
 	for i := 1; text.Len() < size; i++ {
 		fmt.Fprintf(&text, "%s %s %s %d.%c", pick(subjects), pick(verbs), pick(objects), rand.IntN(100_000), " \n"[min(1, i%5/4)])
+	}
+	return text.String()
+}
+
+func chinese(size int) string {
+	var text strings.Builder
+	for text.Len() < size {
+		fmt.Fprintf(&text, "订单%d已经移到夜间导出，账本不再需要它。库存报告依赖价格表%d。\n", rand.IntN(100_000), rand.IntN(100))
 	}
 	return text.String()
 }

@@ -22,6 +22,7 @@ HOST is claude-code, codex, gemini, copilot or opencode.
 // Main is remit-hook. It gives the exit code, which is 2 for misuse: every host
 // takes that as a refusal.
 func Main(args []string) int {
+	growStack(len(args))
 	d := &Door{Options: remit.Options{Getenv: os.Getenv, Program: os.Args[0]}, Caller: os.Getppid(), Exit: os.Exit}
 	d.HandOver = func(payload []byte) ([]byte, error) {
 		var answer bytes.Buffer
@@ -43,6 +44,20 @@ func Main(args []string) int {
 		return 2
 	}
 	return 0
+}
+
+// growStack has the runtime make the stack once, while it is shallow. Doubling it
+// several times on the way down would read the tables of every function on it,
+// which in a fresh process are not paged in.
+//
+//go:noinline
+func growStack(n int) byte {
+	if n >= 0 {
+		return 0
+	}
+	var room [40 << 10]byte // reserved on entry, and never touched
+	room[-n] = 1
+	return room[n*n]
 }
 
 type signal string
