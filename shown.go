@@ -6,11 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"remit/internal/operator"
 	"remit/internal/strictjson"
 )
-
-// maxShown bounds a call that can be approved, and the list of its effects.
-const maxShown = 64 << 10
 
 // describeCall puts a call's effects in its record. A record is brief, unless a
 // person may be asked to approve it: they must see all that they say yes to.
@@ -18,20 +16,20 @@ func (e *event) describeCall() {
 	d, r := &e.out, &e.record
 	if len(r.Keys) > 0 {
 		var effects []string
-		call, size := spellOut(e.call.Args), 0
+		size := 0
 		for _, eff := range d.Effects {
 			text := eff.String()
-			if size += len(text); size > maxShown {
+			if size += len(text); size > operator.MaxShown {
 				break
 			}
 			effects = append(effects, e.redact(text))
 		}
-		if max(len(call), size) <= maxShown {
-			r.Call, r.Effects = e.redact(call), effects
+		if max(len(spellOut(e.call.Args)), size) <= operator.MaxShown {
+			r.Call, r.Effects = e.redact(spellOut(e.redactByName(e.call.Args))), effects
 			return
 		}
 		r.Keys = nil
-		d.Reason += fmt.Sprintf("; the call is over %d KiB, too long to show for approval", maxShown>>10)
+		d.Reason += fmt.Sprintf("; the call is over %d KiB, too long to show for approval", operator.MaxShown>>10)
 		if d.Request != "" && e.CannotAsk {
 			d.Next = "Split it into smaller calls, or have the user do it"
 		}
@@ -42,6 +40,19 @@ func (e *event) describeCall() {
 	if more := len(d.Effects) - maxListed; more > 0 {
 		r.Effects = append(r.Effects, fmt.Sprintf("and %d more", more))
 	}
+}
+
+// redactByName finds what is a secret only by its argument's name, such as a
+// password of several words, whose end shows only in JSON.
+func (e *event) redactByName(args map[string]any) map[string]any {
+	text := string(strictjson.Append(nil, args))
+	if clean := e.redact(text); clean != text {
+		if redacted, err := strictjson.ParseObject([]byte(clean)); err == nil && len(redacted) == len(args) {
+			return redacted
+		}
+		return map[string]any{"arguments": clean}
+	}
+	return args
 }
 
 // spellOut gives each argument a line. Further lines of one are indented, so

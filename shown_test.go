@@ -38,7 +38,7 @@ func TestARequestHoldsTheWholeCall(t *testing.T) {
 func TestWhatCannotBeShownCannotBeApproved(t *testing.T) {
 	r := newRig(t, "", nil)
 	r.opts.CannotAsk = true
-	d := r.expect(Ask, bashCall("kubectl delete namespace staging # "+strings.Repeat("-", maxShown)))
+	d := r.expect(Ask, bashCall("kubectl delete namespace staging # "+strings.Repeat("-", operator.MaxShown)))
 	err := operator.Settle(r.store, onlyWaiting(t, r), true, "me", r.clock)
 	if err == nil || !strings.Contains(err.Error(), "too long") || strings.Contains(d.Next, "remit approve") {
 		t.Error(err, d.Line())
@@ -58,5 +58,13 @@ func TestACallThatChangedSinceItWasShownIsNotApproved(t *testing.T) {
 	write("alias l=true")
 	if err := operator.Settle(r.store, shown, true, "me", r.clock); !errors.Is(err, operator.ErrSettled) {
 		t.Error(err)
+	}
+}
+
+func TestARequestHoldsNoPassword(t *testing.T) {
+	r := newRig(t, "", nil)
+	r.Call(Call{Session: "s", Tool: "mcp__db__drop_database", Args: map[string]any{"name": "prod", "password": "two words here9!"}})
+	if got := onlyWaiting(t, r).Call; strings.Contains(got, "words") || !strings.Contains(got, "name: prod") {
+		t.Error(got)
 	}
 }

@@ -20,7 +20,9 @@ const MaxFile = 256 << 20
 // filesAt gives the file at path, or the files under that folder that have one
 // of the extensions, and says which it was.
 func filesAt(path string, extensions ...string) (files []string, folder bool, err error) {
-	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+	if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		return nil, false, fmt.Errorf("%s does not exist; give --data the benchmark's files, which docs/bench.md lists", path)
+	} else if err != nil || !info.IsDir() {
 		return []string{path}, false, err
 	}
 	root := path + string(filepath.Separator)

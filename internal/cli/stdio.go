@@ -29,6 +29,9 @@ func withStdio(cmd *cobra.Command, db *database) *cobra.Command {
 				err = misuse("--%s is for HTTP, and does not go with --stdio", f.Name)
 			}
 		})
+		if err == nil && *agent != "" {
+			err = knownAgent(db, *agent)
+		}
 		if err != nil {
 			return err
 		}

@@ -243,6 +243,8 @@ func TestASignInHoldsOnlyInItsScope(t *testing.T) {
 	want(t, visitor{admin.Client, cookieName + "=planted; " + admin.cookie, admin.scope}.get("/v1/approvals"), 200)
 	want(t, admin.get(scopeStart+strings.Repeat("%22", scopeDigits)+"/signin"), 404)
 
+	want(t, w.nobody().get(admin.scope), 303, admin.scope+"/signin")
+
 	link := regexp.MustCompile(`([a-z-]+)="(/[^"]*)"`)
 	for _, path := range []string{"/", "/approvals", "/agents/front-desk", "/redteam?agent=front-desk", "/audit", "/sessions/e5f07d13"} {
 		for _, m := range link.FindAllStringSubmatch(w.settled(admin, path).Body, -1) {

@@ -2,6 +2,7 @@ package dashboard
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -36,12 +37,12 @@ func scopeOf(r *http.Request) string {
 // log or metric sees it.
 func unscope(r *http.Request) *http.Request {
 	rest, ok := strings.CutPrefix(r.URL.Path, scopeStart)
-	digits, _, more := strings.Cut(rest, "/")
-	if !ok || !more || len(digits) != scopeDigits || strings.Trim(digits, "0123456789abcdef") != "" {
+	digits, _, _ := strings.Cut(rest, "/")
+	if !ok || len(digits) != scopeDigits || strings.Trim(digits, "0123456789abcdef") != "" {
 		return r
 	}
 	scope, inner := scopeStart+digits, *r.URL
-	inner.Path, inner.RawPath = strings.TrimPrefix(inner.Path, scope), strings.TrimPrefix(inner.RawPath, scope)
+	inner.Path, inner.RawPath = cmp.Or(strings.TrimPrefix(inner.Path, scope), "/"), strings.TrimPrefix(inner.RawPath, scope)
 	r = r.WithContext(context.WithValue(r.Context(), scopeKey{}, scope))
 	r.URL = &inner
 	return r

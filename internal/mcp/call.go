@@ -15,6 +15,7 @@ import (
 
 	"remit"
 	"remit/internal/host"
+	"remit/internal/operator"
 	"remit/internal/strictjson"
 	"remit/internal/term"
 	"remit/internal/toolcall"
@@ -181,7 +182,7 @@ func (p *proxy) judge(c *call) {
 		switch d := p.guards[c.asks].Call(c.Call); {
 		case d.Verdict == remit.Pass:
 			p.forward(c)
-		case d.Verdict == remit.Ask && c.asks:
+		case d.Verdict == remit.Ask && c.asks && len(toolcall.Subject(c.Tool, c.Args)) <= operator.MaxShown:
 			p.ask(c, d)
 		default:
 			p.stop(c, d)
@@ -213,7 +214,7 @@ func (p *proxy) ask(c *call, d remit.Decision) {
 	// The form has a field since a client may accept an empty one by itself.
 	form := object{
 		"message": fmt.Sprintf("%s\n\nAllow %s/%s once? %s", d.Line(), term.Safe(p.Server.Name), term.Safe(c.HostTool),
-			term.Safe(term.Clip(toolcall.Subject(c.Tool, c.Args), 600))),
+			term.Safe(toolcall.Subject(c.Tool, c.Args))),
 		"requestedSchema": object{"type": "object", "properties": object{"approve": object{"type": "boolean", "title": "Allow this call"}}},
 	}
 	if c.stateless() {

@@ -99,6 +99,17 @@ func TestAsksByElicitation(t *testing.T) {
 	})
 }
 
+func TestAQuestionShowsTheWholeCall(t *testing.T) {
+	everyWay(t, func(t *testing.T, o Options, version string) {
+		s := session(t, through(t, o), version, &sdk.ClientOptions{ElicitationHandler: func(_ context.Context, req *sdk.ElicitRequest) (*sdk.ElicitResult, error) {
+			wantIn(t, req.Params.Message, `the last words"}`)
+			return &sdk.ElicitResult{Action: "decline"}, nil
+		}})
+		wantIn(t, use(t, s, "delete_repository", text{Text: strings.Repeat("site ", 1000) + "the last words"}), "did not allow")
+		wantIn(t, use(t, s, "delete_repository", text{Text: strings.Repeat("site ", 20000)}), "too long to show")
+	})
+}
+
 func TestAnAnswerCoversOnlyTheCallThatWasShown(t *testing.T) {
 	transport, _ := pipes(t, options(t.TempDir(), self("notes")))
 	answers := bufio.NewReader(transport.Reader)

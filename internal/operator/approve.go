@@ -17,6 +17,9 @@ import (
 // Lifetime is how long a request waits, and how long an approval stays unspent.
 const Lifetime = 24 * time.Hour
 
+// MaxShown bounds a call that a person can approve, since they are shown all of it.
+const MaxShown = 64 << 10
+
 const (
 	waitingKind = "waiting"
 	// ApprovedKind is the kind of the documents that hold an approval's expiry.

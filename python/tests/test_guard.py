@@ -1,7 +1,9 @@
 import socket
 import sys
+from collections import deque
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 
 import pytest
@@ -61,8 +63,31 @@ def test_a_refused_request_leaves_the_transport_working(transport: Transport) ->
     with pytest.raises(RemitError, match="author"):
         guard.prompt("hello", "nobody")  # type: ignore[arg-type]
     with pytest.raises(RemitError, match="JSON"):
-        guard.check("pay", {"amount": float("nan")})
+        guard.check("pay", {"amount": object()})
     assert guard.check("Bash", {"command": "ls"})
+
+
+class Table:
+    def __str__(self) -> str:
+        return "[900 rows]"
+
+    def to_dict(self) -> dict[int, str]:
+        return {0: ORDER}
+
+
+@pytest.mark.parametrize(
+    "result",
+    [{"stars": float("nan"), "text": ORDER}, {date(2026, 1, 1): ORDER}, {(1, 2): deque([ORDER])}, Table()],
+)
+def test_a_result_that_is_not_json_is_still_read(result: object) -> None:
+    with Guard() as guard:
+        assert guard.record("get_reviews", {}, result).context
+
+
+@pytest.mark.parametrize("result", [(line for line in [ORDER]), [object()], {1: ORDER, "1": "fine"}])
+def test_a_result_that_cannot_be_seen_is_refused(result: object) -> None:
+    with Guard() as guard, pytest.raises(RemitError, match="JSON"):
+        guard.record("get_reviews", {}, result)
 
 
 def test_threads_get_their_own_answers(transport: Transport) -> None:

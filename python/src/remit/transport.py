@@ -4,11 +4,12 @@ import contextlib
 import dataclasses
 import http.client
 import json
+import math
 import os
 import queue
 import subprocess
 import threading
-from collections.abc import Iterable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Iterable, Iterator, Mapping, Sequence, Set, ValuesView
 from typing import Any, Protocol
 from urllib.parse import quote, urlsplit
 
@@ -33,20 +34,42 @@ class Transport(Protocol):
 
 def _plain(value: object) -> object:
     """Keeps the structure of a tool's own types, since Remit tells a field from prose by it."""
-    if dataclasses.is_dataclass(value) and not isinstance(value, type):
-        return dataclasses.asdict(value)
-    if dump := getattr(value, "model_dump", None):
-        return dump()
-    if isinstance(value, bytes | bytearray):
-        return value.decode(errors="replace")
+    if isinstance(value, float):
+        return value if math.isfinite(value) else str(value)
+    if value is None or isinstance(value, str | int):
+        return value
+    if isinstance(value, bytes | bytearray | memoryview):
+        return bytes(value).decode(errors="replace")
     if isinstance(value, Mapping):
-        return dict(value)
-    return list(value) if isinstance(value, set | frozenset) else str(value)
+        return _members(value)
+    if isinstance(value, Sequence | Set | ValuesView):
+        return [_plain(item) for item in value]
+    if not isinstance(value, type):
+        if dataclasses.is_dataclass(value):
+            return {field.name: _plain(getattr(value, field.name)) for field in dataclasses.fields(value)}
+        # Pydantic, pandas and NumPy. The last two print only the ends of long data.
+        for name in ("model_dump", "to_dict", "tolist"):
+            if callable(dump := getattr(value, name, None)):
+                return _plain(dump())
+    text = str(value)
+    if text == object.__repr__(value) or isinstance(value, Iterator | AsyncIterator | Awaitable):
+        raise TypeError(f"the content of a {type(value).__name__} cannot be seen; give what the agent will read")
+    return text
+
+
+def _members(mapping: Mapping[object, object]) -> Json:
+    members: Json = {}
+    for key, item in mapping.items():
+        name = key if isinstance(key, str) else str(key)
+        if name in members:
+            raise ValueError("two keys are the same as text")
+        members[name] = _plain(item)
+    return members
 
 
 def _encode(body: Mapping[str, Any]) -> bytes:
     try:
-        return json.dumps(body, default=_plain, allow_nan=False, ensure_ascii=False).encode(errors="replace")
+        return json.dumps(_plain(body), ensure_ascii=False).encode(errors="replace")
     except (TypeError, ValueError, RecursionError) as error:
         raise RemitError(f"the request cannot be written as JSON: {error}") from error
 
