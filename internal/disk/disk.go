@@ -2,6 +2,7 @@
 package disk
 
 import (
+	"errors"
 	"io"
 	"io/fs"
 	"os"
@@ -91,7 +92,7 @@ func (r Root) List(dir string) ([]string, bool) {
 	}
 	defer func() { _ = f.Close() }()
 	entries, err := f.ReadDir(MaxNames + 1)
-	if err != nil && err != io.EOF || len(entries) > MaxNames {
+	if err != nil && !errors.Is(err, io.EOF) || len(entries) > MaxNames {
 		return nil, false
 	}
 	names := make([]string, len(entries))
