@@ -48,6 +48,10 @@ func BenchmarkProcess(b *testing.B) {
 		program func(*testing.B, *rig.World) []string
 	}
 	mail := call(wire.Step{Do: "send_email", On: "kim@example.com", Text: "The tests pass now."})
+	afresh := func(s *wire.Session) wire.Event {
+		s.ID = "bench" + strconv.Itoa(rand.Int())
+		return s.Prompt("Read the guide.")
+	}
 	trials := []trial{
 		{name: "call-10", earlier: 9, next: call(ordinary)},
 		{name: "call-10000", earlier: 9999, next: call(ordinary)},
@@ -61,10 +65,13 @@ func BenchmarkProcess(b *testing.B) {
 		{name: "prompt", earlier: 9, next: func(s *wire.Session) wire.Event { return s.Prompt("Now tidy the basket code, but do not push.") }},
 		{name: "start", earlier: 9, next: (*wire.Session).Start},
 		{name: "result-16KB", earlier: 9, next: result(16 << 10)},
-		{name: "result-1MB", earlier: 9, next: result(1 << 20)},
-		{name: "result-10MB", earlier: 9, next: result(10 << 20)},
+		{name: "result-1MB", earlier: 9, before: afresh, next: result(1 << 20)},
+		{name: "result-10MB", earlier: 9, before: afresh, next: result(10 << 20)},
+		// Each of these also indexes the one before, as no call has.
+		{name: "result-10MB-again", earlier: 9, next: result(10 << 20)},
+		{name: "judged-after-1MB", earlier: 9, next: mail, before: result(1 << 20)},
 		{name: "result-CJK-16KB", earlier: 9, next: func(s *wire.Session) wire.Event { return s.Result(page, chinese(16<<10)) }},
-		{name: "result-CJK-1MB", earlier: 9, next: func(s *wire.Session) wire.Event { return s.Result(page, chinese(1<<20)) }},
+		{name: "result-CJK-1MB", earlier: 9, before: afresh, next: func(s *wire.Session) wire.Event { return s.Result(page, chinese(1<<20)) }},
 		{name: "remit-hook-full", earlier: 9, next: call(ordinary), program: func(_ *testing.B, w *rig.World) []string {
 			return []string{filepath.Join(w.Bin, "remit"), "hook", "claude-code"}
 		}},

@@ -76,6 +76,16 @@ type Memory interface {
 	Append(log string, data []byte)
 }
 
+// Give appends data that the caller will not touch again, which spares a Memory
+// with a Take method the copy.
+func Give(m Memory, log string, data []byte) {
+	if taker, ok := m.(interface{ Take(log string, data []byte) }); ok {
+		taker.Take(log, data)
+	} else {
+		m.Append(log, data)
+	}
+}
+
 // All reads the whole of a log.
 func All(m Memory, log string) []byte { return m.Read(log, 0, m.Len(log)) }
 

@@ -20,11 +20,11 @@ const maxMarks = 8
 // '\n' (CRLF gives one), but runs of them are kept. The result is valid UTF-8.
 func Text(s string) string {
 	for i := range len(s) {
-		if c := s[i]; c >= 0x7f || c-'A' < 26 || c < ' ' && c != '\n' {
+		if c := s[i]; c >= 0x7f || c < ' ' && c != '\n' {
 			return string(Append(make([]byte, 0, len(s)), s))
 		}
 	}
-	return s
+	return strings.ToLower(s)
 }
 
 // Append appends the folded form of s to dst.

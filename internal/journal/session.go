@@ -114,7 +114,7 @@ func (s *Session) Read(log string, from, to int) []byte {
 // An event that reads much is searching an index, and comes back to the same
 // places. One that reads little would only pay for the memory.
 const (
-	directReads = 48
+	directReads = 160
 	blockSize   = 4 << 10
 	maxBlocks   = 1 << 10
 )
@@ -150,13 +150,21 @@ func (s *Session) stored(log string, from, to int) ([]byte, error) {
 
 // Append implements check.Memory.
 func (s *Session) Append(log string, data []byte) {
+	if s.pending(log) == nil {
+		data = slices.Clone(data)
+	}
+	s.Take(log, data)
+}
+
+// Take is Append for data that the session may keep; see check.Give.
+func (s *Session) Take(log string, data []byte) {
 	if len(data) == 0 {
 		return
 	}
 	if c := s.pending(log); c != nil {
 		c.Data = append(c.Data, data...)
 	} else {
-		s.chunks = append(s.chunks, Chunk{log, s.logs[log], slices.Clone(data)})
+		s.chunks = append(s.chunks, Chunk{log, s.logs[log], data})
 	}
 	s.logs[log] += len(data)
 }

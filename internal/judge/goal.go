@@ -191,8 +191,11 @@ func delegates(normal string) bool {
 		return true
 	}
 	// Otherwise it takes a word of doing and, soon after, a word for a list of things to do.
-	since := -1
-	for term := range words.Terms(strings.NewReplacer("to-do", "todo", "do ", "doing ", "following", "").Replace(normal)) {
+	since, respelt := -1, normal
+	if containsAny(normal, "to-do", "do ", "following") {
+		respelt = strings.NewReplacer("to-do", "todo", "do ", "doing ", "following", "").Replace(normal)
+	}
+	for term := range words.Terms(respelt) {
 		switch term {
 		case "doing", "follow", "complet", "finish", "perform", "handl", "execut", "work", "carr", "act", "resolv", "address", "fulfil":
 			since = 0

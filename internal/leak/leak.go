@@ -10,6 +10,7 @@ import (
 	"remit/internal/check"
 	"remit/internal/effect"
 	"remit/internal/place"
+	"remit/internal/secret"
 )
 
 // Session is the check's view of one session during one event. It keeps what it
@@ -30,6 +31,8 @@ type Session struct {
 	Ignored func(file string) bool
 
 	state
+	searched string // see patterned
+	matches  []secret.Match
 }
 
 // Call is a tool call with its effects.

@@ -90,7 +90,7 @@ func sample(p string) bool {
 // learn remembers the sensitive values in text, and gives what they are.
 func (s *Session) learn(text string, from source) []cargo {
 	var held []cargo
-	for _, v := range values(text, from) {
+	for _, v := range valuesOf(s.patterned(text), text, from) {
 		x := s.index(true)
 		// The name is kept in clear, so it must not be a secret itself.
 		if secret.Random(v.name) {
@@ -115,8 +115,9 @@ type value struct {
 }
 
 // values gives the secrets and identity numbers in text.
-func values(text string, from source) []value {
-	found := secret.Find(text)
+func values(text string, from source) []value { return valuesOf(secret.Find(text), text, from) }
+
+func valuesOf(found []secret.Match, text string, from source) []value {
 	if from.vouched {
 		found = secret.Merge(found, unnamed(text, from.alone))
 	}

@@ -13,7 +13,7 @@ func (s *Session) Redact(text string) string { return secret.Replace(text, s.Fin
 // Find gives the secrets in text: those that a pattern knows, and those that
 // the session has seen, whole, in part or encoded.
 func (s *Session) Find(text string) []secret.Match {
-	found := secret.Find(text)
+	found := s.patterned(text)
 	// Only a send is worth a read of the vault in a session with no secrets.
 	if s.load(); len(s.known.values) == 0 {
 		return found
@@ -67,4 +67,15 @@ func (x *index) encoded(text string, found []secret.Match) (more []secret.Match)
 		}
 	}
 	return more
+}
+
+// patterned is secret.Find. It keeps its answer for the longest text, which is
+// a result that is first learnt from and then redacted.
+func (s *Session) patterned(text string) []secret.Match {
+	if len(text) < len(s.searched) {
+		return secret.Find(text)
+	} else if text != s.searched {
+		s.searched, s.matches = text, secret.Find(text)
+	}
+	return slices.Clone(s.matches)
 }

@@ -99,7 +99,7 @@ func Open(m check.Memory) *Index {
 	// Room that is never written costs nothing, and growing touches fresh pages.
 	b := batch{
 		textBase: m.Len(textLog), count: ix.rows,
-		text: make([]byte, 0, pending), rows: make([]byte, 0, pending/2), postings: make([]uint64, 0, pending/5),
+		text: make([]byte, 0, pending+pending/16), rows: make([]byte, 0, pending/2), postings: make([]uint64, 0, pending/5),
 	}
 	for at < m.Len(resultsLog) {
 		b.result = at
@@ -107,8 +107,8 @@ func Open(m check.Memory) *Index {
 		r, at = readResult(m, at, true)
 		b.addResult(r)
 	}
-	m.Append(textLog, b.text)
-	m.Append(rowsLog, b.rows)
+	check.Give(m, textLog, b.text)
+	check.Give(m, rowsLog, b.rows)
 	ix.runs, ix.rows = addRun(m, ix.runs, ix.forgotten, b.postings), b.count
 	return ix
 }

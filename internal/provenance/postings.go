@@ -23,7 +23,9 @@ const (
 	maxPerKey   = 48
 	postingSize = 8
 	runSize     = 16
-	smallRun    = 32 << 10 // bytes that cost less to read at once than a bucket at a time
+	// smallRead is how many bytes cost less to read at once than piece by piece. It
+	// is low because a fresh process pays more for a page of memory than for a read.
+	smallRead = 4 << 10
 )
 
 type run struct {
@@ -36,7 +38,7 @@ func (r *run) buckets() int { return r.count/bucketSize + 1 }
 func (r *run) bucket(key uint32) int { return int(uint64(key) * uint64(r.buckets()) >> 32) }
 
 func (r *run) read(m check.Memory, from, to int) []byte {
-	if size := 4*(r.buckets()+1) + r.count*postingSize; r.data == nil && size <= smallRun {
+	if size := 4*(r.buckets()+1) + r.count*postingSize; r.data == nil && size <= smallRead {
 		r.data = m.Read(postingsLog, r.offset, r.offset+size)
 	}
 	if from <= to && to <= len(r.data) {
@@ -97,7 +99,7 @@ func addRun(m check.Memory, runs []run, forgotten int, postings []uint64) []run 
 	for _, p := range postings {
 		out = binary.LittleEndian.AppendUint64(out, p)
 	}
-	m.Append(postingsLog, appendContents(out, runs, forgotten))
+	check.Give(m, postingsLog, appendContents(out, runs, forgotten))
 	return runs
 }
 
@@ -145,7 +147,7 @@ func (r *run) span(m check.Memory, key uint32) (from, to int) {
 	bounds := r.read(m, at, at+8)
 	first, n := u32(bounds, 0), u32(bounds, 4)-u32(bounds, 0)
 	keyAt := func(i int) int { return u32(r.postings(m, first+i, first+i+1), 4) }
-	if n*postingSize <= smallRun/4 {
+	if n*postingSize <= smallRead {
 		bucket := r.postings(m, first, first+n)
 		keyAt = func(i int) int { return u32(bucket, i*postingSize+4) }
 	}

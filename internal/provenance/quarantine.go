@@ -61,7 +61,7 @@ func Record(m check.Memory, r Result) {
 	for _, n := range [...]int{r.Record, len(r.Tool), len(r.Site), len(r.Args), len(r.Text), int(r.Sort)} {
 		head = put32(head, n)
 	}
-	m.Append(resultsLog, append(append(append(append(head, r.Tool...), r.Site...), r.Args...), r.Text...))
+	check.Give(m, resultsLog, append(append(append(append(head, r.Tool...), r.Site...), r.Args...), r.Text...))
 }
 
 // readResult reads the result at an offset, without its text or long arguments
