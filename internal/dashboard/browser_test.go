@@ -53,7 +53,8 @@ func browse(t *testing.T) tab {
 	listening.Go(func() {
 		for message, err := range console {
 			// A page that refuses something has a 4xx status, which Chromium also logs.
-			if text := fmt.Sprint(message); err == nil && !strings.Contains(text, "status of 4") {
+			// So it does when a test has focused a field before the page could.
+			if text := fmt.Sprint(message); err == nil && !strings.Contains(text, "status of 4") && !strings.Contains(text, "Autofocus") {
 				t.Errorf("the browser's console says: %s", text)
 			}
 		}
