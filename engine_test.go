@@ -205,7 +205,7 @@ func BenchmarkCall(b *testing.B) {
 	} {
 		for _, store := range []string{"memory", "files"} {
 			b.Run(name+"/"+store, func(b *testing.B) {
-				r := newRig(b, "", ticketFiles)
+				r := newRig(b, "", ticketFiles).onRealDisk()
 				if store == "memory" {
 					r.opts.Store = &journal.Memory{}
 				}

@@ -38,6 +38,19 @@ func newRig(t testing.TB, config string, files map[string]string) *rig {
 	return r
 }
 
+// onRealDisk has the guard see the rig's files as a door does, with no Root.
+func (r *rig) onRealDisk() *rig {
+	home := r.opts.Disk.Real("/home/u")
+	r.opts.Dir, r.opts.Disk = r.opts.Disk.Real(r.opts.Dir), ""
+	r.opts.Getenv = func(name string) string {
+		if name == "HOME" {
+			return home
+		}
+		return ""
+	}
+	return r
+}
+
 func bashCall(command string) Call {
 	return Call{Session: "s", Tool: "Bash", Args: map[string]any{"command": command}}
 }

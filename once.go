@@ -16,7 +16,11 @@ import (
 
 // digest names a list of texts, in n hex digits.
 func digest(n int, parts ...string) string {
-	var all []byte
+	size := 0
+	for _, part := range parts {
+		size += binary.MaxVarintLen32 + len(part)
+	}
+	all := make([]byte, 0, size)
 	for _, part := range parts {
 		all = append(binary.AppendUvarint(all, uint64(len(part))), part...)
 	}

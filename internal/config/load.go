@@ -125,7 +125,7 @@ func Load(w Where) (*Config, error) {
 
 func project(d disk.Root, dir string) string {
 	for at := dir; d != disk.None; at = filepath.Dir(at) {
-		if _, err := d.Lstat(filepath.Join(at, ".git")); err == nil {
+		if d.Probe(filepath.Join(at, ".git")) == nil {
 			return at
 		} else if at == filepath.Dir(at) {
 			break
@@ -145,7 +145,7 @@ func (l *loader) folder(d disk.Root, dir string, names []string) (found []layer)
 	for _, name := range names {
 		path := filepath.Join(dir, name)
 		// A link that points nowhere is a broken config, not a missing one.
-		if _, err := d.Lstat(path); absent(err) {
+		if absent(d.Probe(path)) {
 			continue
 		}
 		text, err := textfile.Read(d.Target(path), MaxSize)

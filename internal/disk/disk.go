@@ -54,6 +54,15 @@ func (r Root) Lstat(p string) (fs.FileInfo, error) {
 	return os.Lstat(r.Real(p))
 }
 
+// Probe is Lstat for a caller that only asks whether p is there. The error may
+// not name the path.
+func (r Root) Probe(p string) error {
+	if r == None {
+		return fs.ErrNotExist
+	}
+	return probe(r.Real(p))
+}
+
 // Open opens a file to read. No link leads out of a Root, so a sandboxed agent
 // cannot have the guard read for it what it may not read itself.
 func (r Root) Open(p string) (*os.File, error) {

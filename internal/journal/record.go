@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
@@ -76,14 +77,14 @@ type field struct {
 	place any
 }
 
-func (r *Record) fields() []field {
-	return []field{
+func (r *Record) fields(more ...field) []field {
+	return slices.Concat([]field{
 		{"seq", &r.Seq}, {"time", &r.Time}, {"kind", &r.Kind}, {"tool", &r.Tool}, {"summary", &r.Summary},
 		{"effects", &r.Effects}, {"verdict", &r.Verdict}, {"risk", &r.Risk}, {"layer", &r.Layer},
 		{"code", &r.Code}, {"reason", &r.Reason}, {"next", &r.Next}, {"origin", &r.Origin},
 		{"value", &r.Value}, {"passage", &r.Passage}, {"source", &r.Source}, {"keys", &r.Keys},
 		{"call", &r.Call}, {"state", &r.State}, {"prev", &r.Prev},
-	}
+	}, more)
 }
 
 func (s *State) fields() []field {
@@ -124,26 +125,33 @@ func appendFields(b []byte, fields []field) []byte {
 	return b
 }
 
-func readFields(object any, fields []field) {
-	for _, f := range fields {
-		switch p := f.place.(type) {
-		case *string:
-			*p = strictjson.Get[string](object, f.key)
-		case *int:
-			*p = strictjson.Int(object, f.key)
-		case *[]string:
-			strictjson.Strings(strictjson.Get[any](object, f.key), func(s string) { *p = append(*p, s) })
-		case *map[string]int:
-			*p = map[string]int{}
-			for key, n := range strictjson.Get[map[string]any](object, f.key) {
-				(*p)[key] = strictjson.Int(n)
-			}
-		case *time.Time:
-			*p, _ = time.Parse(time.RFC3339Nano, strictjson.Get[string](object, f.key))
-		case *State:
-			readFields(strictjson.Get[any](object, f.key), p.fields())
+// readFields skips the keys that it does not know.
+func readFields(in *strictjson.Reader, fields []field) (isObject bool) {
+	var seen uint64
+	return in.Object(func(key string) {
+		i := slices.IndexFunc(fields, func(f field) bool { return f.key == key })
+		if i < 0 {
+			in.Skip()
+			return
+		} else if seen&(1<<i) != 0 {
+			in.Fail("a key appears twice")
 		}
-	}
+		seen |= 1 << i
+		switch p := fields[i].place.(type) {
+		case *string:
+			*p = in.Text()
+		case *int:
+			*p = in.Int()
+		case *[]string:
+			in.List(func() { *p = append(*p, in.Text()) })
+		case *map[string]int:
+			in.Object(func(key string) { (*p)[key] = in.Int() })
+		case *time.Time:
+			*p, _ = time.Parse(time.RFC3339Nano, in.Text())
+		case *State:
+			readFields(in, p.fields())
+		}
+	})
 }
 
 // A line ends with the SHA-256 of all that stands before this key.
@@ -180,16 +188,14 @@ func unseal(line []byte) (body, hash []byte, err error) {
 
 // Decode reads a stored line. It does not check the hash; Chain does.
 func Decode(line []byte) (Record, error) {
-	var r Record
-	object, err := strictjson.ParseObject(line)
-	if err != nil {
-		return r, errors.New("the record is not JSON")
+	r, version := Record{State: State{Counts: map[string]int{}, logs: map[string]int{}}}, 0
+	in := strictjson.NewReader(line)
+	if !readFields(in, r.fields(field{"v", &version}, field{"hash", &r.Hash})) || in.End() != nil {
+		return Record{}, errors.New("the record is not JSON")
 	}
-	if v := strictjson.Int(object, "v"); v > Version {
-		return r, fmt.Errorf("the record has format %d, from a later release; upgrade Remit", v)
+	if version > Version {
+		return Record{}, fmt.Errorf("the record has format %d, from a later release; upgrade Remit", version)
 	}
-	readFields(object, r.fields())
-	r.Hash = strictjson.Get[string](object, "hash")
 	return r, nil
 }
 

@@ -30,7 +30,7 @@ const (
 
 type run struct {
 	offset, count, level int
-	data                 []byte // all of a small run, once it has been read
+	data                 []byte // all of a small run, or else a small table, once it has been read
 }
 
 func (r *run) buckets() int { return r.count/bucketSize + 1 }
@@ -38,7 +38,11 @@ func (r *run) buckets() int { return r.count/bucketSize + 1 }
 func (r *run) bucket(key uint32) int { return int(uint64(key) * uint64(r.buckets()) >> 32) }
 
 func (r *run) read(m check.Memory, from, to int) []byte {
-	if size := 4*(r.buckets()+1) + r.count*postingSize; r.data == nil && size <= smallRead {
+	if table := 4 * (r.buckets() + 1); r.data == nil && table <= smallRead {
+		size := table + r.count*postingSize
+		if size > smallRead {
+			size = table
+		}
 		r.data = m.Read(postingsLog, r.offset, r.offset+size)
 	}
 	if from <= to && to <= len(r.data) {

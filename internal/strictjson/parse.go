@@ -69,13 +69,20 @@ type parser struct {
 
 func (p *parser) document() (any, error) {
 	v := p.value()
+	if err := p.end(); err != nil {
+		return nil, err
+	}
+	return v, nil
+}
+
+func (p *parser) end() error {
 	if p.space(); p.i < len(p.s) {
 		p.fail("there is more text after the JSON value")
 	}
 	if p.err != nil {
-		return nil, p.err
+		return p.err
 	}
-	return v, nil
+	return nil
 }
 
 func (p *parser) lineNow() int {

@@ -17,3 +17,12 @@ func linkFree(path string) bool {
 	_ = unix.Close(fd)
 	return true
 }
+
+func probe(path string) error {
+	var info unix.Stat_t
+	for {
+		if err := unix.Lstat(path, &info); !errors.Is(err, unix.EINTR) {
+			return err
+		}
+	}
+}

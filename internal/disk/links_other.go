@@ -1,5 +1,0 @@
-//go:build !linux
-
-package disk
-
-func linkFree(string) bool { return false }
