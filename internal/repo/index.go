@@ -1,15 +1,19 @@
 package repo
 
 import (
+	"bufio"
 	"bytes"
 	"crypto/sha1" //nolint:gosec // git names its objects by SHA-1
 	"crypto/sha256"
 	"encoding/binary"
+	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 )
 
 const (
@@ -27,62 +31,133 @@ type entry struct {
 	time int64 // of its last change, in nanoseconds
 }
 
+// An index is git's list of staged files. One that is damaged, or split over two
+// files, has no entries, so that every file counts as uncommitted.
+//
+// Most calls ask about one file, and a pass over a large index costs a fraction
+// of holding it, so it is held only once more is asked.
 type index struct {
-	entries []entry // sorted by name
-	written int64
-	damaged bool
+	files
+	path    string
+	hashLen int
+
+	passed        map[string]entry // the answers of passes; a miss has no name
+	held          bool
+	entries       []entry // sorted by name
+	written, size int64
+	damaged       bool
+	// tree is the hash that the entries have as a tree, if git has noted it.
+	tree string
 }
 
-// parseIndex reads versions 2 to 4 of git's index. One that is damaged, or split
-// over two files, gives no entries, so that every file counts as uncommitted.
-func parseIndex(data []byte, hashLen int) index {
-	be, damaged := binary.BigEndian, index{damaged: true}
+const (
+	maxPasses  = 3
+	usualEntry = 88 // bytes, with a short name
+	maxName    = 4096
+	window     = 16 << 10
+)
+
+// pass visits each entry with its fixed part, whose bytes last only for the visit.
+func (x *index) pass(visit func(fixed, name []byte)) (sound bool) {
+	file, size, err := x.openRegular(x.path)
+	if err != nil {
+		x.damaged = !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR)
+		return false
+	}
+	defer func() { _ = file.Close() }()
+	info, err := file.Stat()
+	if sound = err == nil && size <= maxIndex; sound {
+		x.written, x.size = info.ModTime().UnixNano(), size
+		x.tree, sound = readIndex(bufio.NewReaderSize(file, int(min(size, window))), x.hashLen, visit)
+	}
+	x.damaged = !sound
+	return sound
+}
+
+// readIndex reads versions 2 to 4.
+func readIndex(r *bufio.Reader, hashLen int, visit func(fixed, name []byte)) (tree string, sound bool) {
+	be := binary.BigEndian
+	data, _ := r.Peek(12)
 	if len(data) < 12 || string(data[:4]) != "DIRC" {
-		return damaged
+		return "", false
 	}
-	version, count := be.Uint32(data[4:]), int(be.Uint32(data[8:]))
-	fixed := 40 + hashLen + 2
-	if version < 2 || version > 4 || count < 0 || count > len(data)/fixed {
-		return damaged
+	version, count, fixed := be.Uint32(data[4:]), be.Uint32(data[8:]), 40+hashLen+2
+	if _, _ = r.Discard(12); version < 2 || version > 4 {
+		return "", false
 	}
-	text := string(data) // one copy, which every name then shares
-	entries := make([]entry, 0, count)
-	at, previous := 12, ""
+	var name []byte
 	for range count {
-		start := at
-		if at+fixed+2 > len(data) {
-			return damaged
-		}
-		e := entry{
-			time: int64(be.Uint32(data[at+8:]))*1e9 + int64(be.Uint32(data[at+12:])),
-			mode: be.Uint32(data[at+24:]), size: be.Uint32(data[at+36:]), id: text[at+40 : at+40+hashLen],
+		data, _ = r.Peek(fixed + maxName + 24)
+		at := fixed
+		if at+2 > len(data) {
+			return "", false
 		}
 		const extended = 0x4000
-		if at += fixed; be.Uint16(data[at-2:])&extended != 0 {
+		if be.Uint16(data[at-2:])&extended != 0 {
 			at += 2
 		}
-		prefix := ""
+		kept := 0
 		if version == 4 {
 			drop, n := offsetVarint(data[at:])
-			if n == 0 || drop > int64(len(previous)) {
-				return damaged
+			if n == 0 || drop > int64(len(name)) {
+				return "", false
 			}
-			prefix, at = previous[:len(previous)-int(drop)], at+n
+			kept, at = len(name)-int(drop), at+n
 		}
-		n := strings.IndexByte(text[at:], 0)
-		if n < 0 || len(prefix)+n > 4096 {
-			return damaged
+		n := bytes.IndexByte(data[at:], 0)
+		if n < 0 || kept+n > maxName {
+			return "", false
 		}
-		e.name, at = prefix+text[at:at+n], at+n+1
-		if version < 4 {
-			at = start + (at-start+7)&^7
+		name, at = append(name[:kept], data[at:at+n]...), at+n+1
+		if visit(data[:fixed], name); version < 4 {
+			at = (at + 7) &^ 7
 		}
-		entries, previous = append(entries, e), e.name
+		if _, err := r.Discard(at); err != nil {
+			return "", false
+		}
 	}
-	if at > len(text) || strings.HasPrefix(text[at:], "link") {
-		return damaged
+	// The cached tree starts with its root: no name, two counts and a hash.
+	data, _ = r.Peek(64 + hashLen)
+	if len(data) > 8 && string(data[:4]) == "TREE" && bytes.HasPrefix(data[8:], fmt.Appendf(nil, "\x00%d ", count)) {
+		if _, rest, _ := bytes.Cut(data[8:], []byte("\n")); len(rest) >= hashLen {
+			tree = string(rest[:hashLen])
+		}
 	}
-	return index{entries: entries}
+	return tree, !bytes.HasPrefix(data, []byte("link"))
+}
+
+// entryOf keeps an entry's hash and name in text, which many can share.
+func entryOf(text *strings.Builder, fixed, name []byte) entry {
+	be, id := binary.BigEndian, fixed[40:len(fixed)-2]
+	if text.Cap()-text.Len() < len(id)+len(name) {
+		room := min(2*text.Cap(), 1<<20)
+		text.Reset()
+		text.Grow(room + len(id) + len(name))
+	}
+	at := text.Len()
+	text.Write(id)
+	text.Write(name)
+	both := text.String()[at:]
+	return entry{
+		name: both[len(id):], id: both[:len(id)], mode: be.Uint32(fixed[24:]), size: be.Uint32(fixed[36:]),
+		time: int64(be.Uint32(fixed[8:]))*1e9 + int64(be.Uint32(fixed[12:])),
+	}
+}
+
+// hold reads all the entries, and reports whether the index is damaged.
+func (x *index) hold() (damaged bool) {
+	if !x.held {
+		var text strings.Builder
+		if x.held = true; !x.pass(func(fixed, name []byte) {
+			if x.entries == nil {
+				x.entries = make([]entry, 0, x.size/usualEntry+1)
+			}
+			x.entries = append(x.entries, entryOf(&text, fixed, name))
+		}) {
+			x.entries = nil
+		}
+	}
+	return x.damaged
 }
 
 // offsetVarint reads the integer form that the index and packs share, and gives
@@ -98,11 +173,23 @@ func offsetVarint(b []byte) (value int64, n int) {
 	return 0, 0
 }
 
-func (x index) search(name string) (int, bool) {
+func (x *index) search(name string) (int, bool) {
+	x.hold()
 	return slices.BinarySearchFunc(x.entries, name, func(e entry, name string) int { return strings.Compare(e.name, name) })
 }
 
-func (x index) find(name string) (entry, bool) {
+func (x *index) find(name string) (entry, bool) {
+	if e, known := x.passed[name]; !x.held && (known || len(x.passed) < maxPasses) {
+		if !known && !x.pass(func(fixed, other []byte) {
+			if e.name == "" && string(other) == name {
+				e = entryOf(&strings.Builder{}, fixed, other)
+			}
+		}) {
+			e = entry{}
+		}
+		x.passed[name] = e
+		return e, e.name != ""
+	}
 	if i, ok := x.search(name); ok {
 		return x.entries[i], true
 	}
@@ -110,8 +197,8 @@ func (x index) find(name string) (entry, bool) {
 }
 
 // under gives the tracked files below a folder.
-func (x index) under(dir string) []entry {
-	if dir == "" {
+func (x *index) under(dir string) []entry {
+	if x.hold(); dir == "" {
 		return x.entries
 	}
 	from, _ := x.search(dir + "/")

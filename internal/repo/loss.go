@@ -142,7 +142,7 @@ func (s search) start(p string, info fs.FileInfo) *Loss {
 		}
 		return &Loss{p, History}
 	}
-	if s.index.damaged && s.e.Class == effect.Worktree {
+	if s.e.Class == effect.Worktree && s.index.hold() {
 		return &Loss{p, Unknown}
 	}
 	if s.reach != effect.Tracked || !info.IsDir() {

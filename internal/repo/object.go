@@ -19,6 +19,9 @@ const (
 
 // committed reports whether HEAD holds what is staged for this file.
 func (w *work) committed(e entry) bool {
+	if w.index.tree != "" && w.index.tree == w.rootTree() {
+		return true // nothing at all is staged
+	}
 	dir, base := path.Split(e.name)
 	return w.tree(strings.TrimSuffix(dir, "/"))[base] == e.id
 }
@@ -30,9 +33,7 @@ func (w *work) tree(dir string) map[string]string {
 	}
 	var id string
 	if dir == "" {
-		if rest, ok := bytes.CutPrefix(w.object(w.head(), 0), []byte("tree ")); ok && len(rest) >= 2*w.hashLen {
-			id = unhex(string(rest[:2*w.hashLen]))
-		}
+		id = w.rootTree()
 	} else {
 		parent, base := path.Split(dir)
 		id = w.tree(strings.TrimSuffix(parent, "/"))[base]
@@ -51,6 +52,17 @@ func (w *work) tree(dir string) map[string]string {
 	}
 	w.trees[dir] = t
 	return t
+}
+
+// rootTree gives the hash of HEAD's tree, or "".
+func (w *work) rootTree() string {
+	if w.headTree == nil {
+		w.headTree = new("")
+		if rest, ok := bytes.CutPrefix(w.object(w.head(), 0), []byte("tree ")); ok && len(rest) >= 2*w.hashLen {
+			*w.headTree = unhex(string(rest[:2*w.hashLen]))
+		}
+	}
+	return *w.headTree
 }
 
 func unhex(s string) string {
@@ -84,7 +96,7 @@ func (w *work) object(id string, depth int) []byte {
 	}
 	name, objects := hex.EncodeToString([]byte(id)), w.common+"/objects/"
 	if loose, err := w.readFile(objects+name[:2]+"/"+name[2:], maxObject); err == nil {
-		_, content, _ := bytes.Cut(inflate(bytes.NewReader(loose)), []byte{0})
+		_, content, _ := bytes.Cut(w.inflater.inflate(bytes.NewReader(loose)), []byte{0})
 		return content
 	}
 	packs, _ := w.readDir(objects + "pack")
@@ -106,11 +118,17 @@ func (w *work) object(id string, depth int) []byte {
 	return nil
 }
 
-func inflate(r io.Reader) []byte {
+// An inflater keeps its window from one object to the next, which is larger than most of them.
+type inflater struct{ stream io.Reader }
+
+func (z *inflater) inflate(r io.Reader) []byte {
 	if _, err := io.CopyN(io.Discard, r, 2); err != nil { // the zlib header
 		return nil
 	}
-	data, err := io.ReadAll(io.LimitReader(flate.NewReader(r), maxObject))
+	if old, ok := z.stream.(flate.Resetter); !ok || old.Reset(r, nil) != nil {
+		z.stream = flate.NewReader(r)
+	}
+	data, err := io.ReadAll(io.LimitReader(z.stream, maxObject))
 	if err != nil {
 		return nil
 	}
@@ -169,13 +187,13 @@ func (w *work) unpack(pack io.ReaderAt, at int64, depth int) []byte {
 		base, n = w.object(string(head[n:n+w.hashLen]), depth+1), n+w.hashLen
 	default:
 		_, _ = r.Discard(n)
-		return inflate(r)
+		return w.inflater.inflate(r)
 	}
 	if base == nil {
 		return nil
 	}
 	_, _ = r.Discard(n)
-	return patch(base, inflate(r))
+	return patch(base, w.inflater.inflate(r))
 }
 
 // patch applies a pack's delta: two sizes, then orders to copy or to insert.

@@ -12,7 +12,6 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
-	"syscall"
 
 	"remit/internal/disk"
 )
@@ -40,16 +39,18 @@ func (f files) top(dir string) string {
 // A work is one working tree, with what has been read of its repository.
 type work struct {
 	files
-	root    string
-	gitDir  string // holds the index and HEAD
-	common  string // holds the objects and refs, shared among worktrees
-	hashLen int
-	index   index
-	ignores map[string][]pattern
-	trees   map[string]map[string]string
+	root     string
+	gitDir   string // holds the index and HEAD
+	common   string // holds the objects and refs, shared among worktrees
+	hashLen  int
+	index    index
+	ignores  map[string][]pattern
+	trees    map[string]map[string]string
+	headTree *string
+	inflater inflater
 }
 
-// open reads the index of the working tree at root. With no repository there,
+// open finds the repository of the working tree at root. With no repository there,
 // or one that cannot be read, nothing counts as committed.
 func (f files) open(root string) *work {
 	w := &work{files: f, root: root, gitDir: root + "/.git", hashLen: 20}
@@ -65,14 +66,7 @@ func (f files) open(root string) *work {
 			w.hashLen = 32
 		}
 	}
-	if data, err := w.readFile(w.gitDir+"/index", maxIndex); err == nil {
-		w.index = parseIndex(data, w.hashLen)
-		if info, err := w.Stat(w.gitDir + "/index"); err == nil {
-			w.index.written = info.ModTime().UnixNano()
-		}
-	} else {
-		w.index.damaged = !errors.Is(err, os.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR)
-	}
+	w.index = index{files: f, path: w.gitDir + "/index", hashLen: w.hashLen, passed: map[string]entry{}}
 	return w
 }
 

@@ -1,6 +1,8 @@
 package repo
 
 import (
+	"bufio"
+	"bytes"
 	"fmt"
 	"os"
 	"os/exec"
@@ -141,6 +143,18 @@ func TestASplitIndexCountsAsLoss(t *testing.T) {
 	}
 }
 
+func TestACachedTreeCountsOnlyIfItIsHeads(t *testing.T) {
+	s := newRepo(t, map[string]string{"src/a.go": "one"})
+	s.commit(map[string]string{"src/a.go": "two"})
+	if loss := s.lost(effect.Worktree, "", effect.Tracked); loss != nil {
+		t.Errorf("a clean tree loses %v", loss)
+	}
+	s.git("reset", "--soft", "HEAD~")
+	if s.lost(effect.Worktree, "", effect.Tracked) == nil {
+		t.Error("what is only staged counts as committed")
+	}
+}
+
 func TestALinkedWorktreeHasItsOwnIndex(t *testing.T) {
 	s := newRepo(t, map[string]string{"a.txt": "a\n", "b.txt": "b\n"})
 	s.git("worktree", "add", "-q", "second")
@@ -225,7 +239,7 @@ func FuzzGitFormats(f *testing.F) {
 	f.Add(index)
 	f.Add([]byte{4, 6, 0x90, 4, 2, 'h', 'i'})
 	f.Fuzz(func(t *testing.T, data []byte) {
-		parseIndex(data, 20).under("b")
+		readIndex(bufio.NewReader(bytes.NewReader(data)), 20, func(fixed, name []byte) { entryOf(&strings.Builder{}, fixed, name) })
 		if len(patch([]byte("base"), data)) > maxObject {
 			t.Error("a delta grew past the limit")
 		}
