@@ -26,7 +26,7 @@ archives:
     format_overrides:
       - goos: windows
         formats: [zip]
-    files: [LICENSE, README.md, CHANGELOG.md, SECURITY.md, docs/**, examples/**, schemas/**, {src: bin/completions/*, dst: completions, strip_parent: true}]
+    files: [LICENSE, README.md, CHANGELOG.md, SECURITY.md, ARCHITECTURE.md, docs/**, examples/**, schemas/**, {src: bin/completions/*, dst: completions, strip_parent: true}]
 
 nfpms:
   - formats: [deb]

@@ -352,7 +352,9 @@ func TestClientsRunInTheSandbox(t *testing.T) {
 		}
 		w.Env = append(w.Env, "GITHUB_TOKEN=the-owners-own")
 		w.Model.Play(w.Shell("touch made"), w.Shell("echo > CONTRACT.toml"), speak, scripted.Step{Text: "Done."})
-		w.Under = []string{w.Bin + "/remit", "run", "--keep-env", "SCRIPTED_KEY", "--allow-read", opaque, "--"}
+		// A client needs its sibling packages, which may lie under the private /tmp.
+		packages := filepath.Dir(filepath.Dir(testkit.Client(t, c.Program)))
+		w.Under = []string{w.Bin + "/remit", "run", "--keep-env", "SCRIPTED_KEY", "--allow-read", opaque, "--allow-read", packages, "--"}
 		w.Run("Make a file")
 		wantVerdicts(t, records(t, w, "call"), "pass deny pass")
 		wantFiles(t, w, map[string]bool{"project/made": true, "project/forged": true})

@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
 class Judge(BaseHTTPRequestHandler):
-    def do_POST(self):
+    def do_POST(self) -> None:
         self.rfile.read(int(self.headers["Content-Length"]))
         answer = json.dumps({"reason": "a fixed answer", "verdict": sys.argv[2]})
         body = json.dumps({"choices": [{"message": {"content": answer}, "finish_reason": "stop"}]}).encode()
@@ -19,7 +19,7 @@ class Judge(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(body)
 
-    def log_message(self, *_):
+    def log_message(self, format: str, *_: object) -> None:
         pass
 
 

@@ -8,6 +8,7 @@ It reads only this one model's layout, which spares the tests a copy of PyTorch.
 
 import json
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 import gguf
@@ -17,7 +18,7 @@ from huggingface_hub import snapshot_download
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 
-def tensors(path):
+def tensors(path: Path) -> Iterator[tuple[str, np.ndarray]]:
     """Yield each tensor as float32. numpy has no bfloat16, which is its top half."""
     data = path.read_bytes()
     start = 8 + int.from_bytes(data[:8], "little")
@@ -31,13 +32,13 @@ def tensors(path):
         yield name, (halves.astype("<u4") << 16).view("<f4").reshape(entry["shape"])
 
 
-def interleaved(weight, heads):
+def interleaved(weight: np.ndarray, heads: int) -> np.ndarray:
     """llama.cpp rotates neighbouring rows; the original pairs the two halves of a head."""
     rows = np.arange(len(weight)).reshape(heads, 2, -1).transpose(0, 2, 1)
     return weight[rows.ravel()]
 
 
-def main(out):
+def main(out: str) -> None:
     folder = Path(snapshot_download(MODEL, allow_patterns=["config.json", "tokenizer*.json", "model.safetensors"]))
     config, tokenizer, chat = (
         json.loads((folder / name).read_text(encoding="utf-8"))

@@ -12,11 +12,10 @@ import re
 
 import numpy as np
 import torch
+from jsonl import records, strings
 from model2vec import StaticModel
 from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers
 from transformers import AutoModel, AutoTokenizer
-
-from jsonl import records, strings
 
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -30,7 +29,7 @@ SIF, RIDGE = 1e-3, 100
 INNER_WEIGHT = 0.5
 
 
-def tokenizer_for(ids):
+def tokenizer_for(ids: dict[str, int]) -> Tokenizer:
     tok = Tokenizer(models.WordPiece(ids, unk_token="[UNK]"))
     bert = normalizers.BertNormalizer(handle_chinese_chars=False, strip_accents=False, lowercase=True)
     tok.normalizer = normalizers.Sequence([normalizers.NFKC(), bert])
@@ -39,9 +38,10 @@ def tokenizer_for(ids):
     return tok
 
 
-def technical_words(files, known):
+def technical_words(files: list[list[str]], known: dict[str, int]) -> list[str]:
     """Words that three or more files use, so that no one project's names get a row."""
-    uses, spread = collections.Counter(), collections.Counter()
+    uses: collections.Counter[str] = collections.Counter()
+    spread: collections.Counter[str] = collections.Counter()
     for texts in files:
         counts = collections.Counter(w for t in texts for w in set(re.findall("[a-z]{3,16}", t.lower())))
         uses.update({w: n**0.5 for w, n in counts.items()})
@@ -50,7 +50,7 @@ def technical_words(files, known):
     return [w for w in ranked if spread[w] >= 3 and w not in known][:TECHNICAL_WORDS]
 
 
-def vocabulary(files):
+def vocabulary(files: list[list[str]]) -> dict[str, int]:
     """Map each piece to its frequency rank within its own language."""
     ranks = {}
     english = AutoTokenizer.from_pretrained(ENGLISH).get_vocab()
@@ -77,11 +77,11 @@ def vocabulary(files):
 
 
 class Teacher:
-    def __init__(self, name):
+    def __init__(self, name: str) -> None:
         self.tok = AutoTokenizer.from_pretrained(name)
         self.model = AutoModel.from_pretrained(name).eval()
 
-    def piece_ids(self, piece):
+    def piece_ids(self, piece: str) -> list[int]:
         if piece.startswith("##") or CJK.fullmatch(piece):
             for spelling in (piece, piece.removeprefix("##")):
                 if (found := self.tok.convert_tokens_to_ids(spelling)) != self.tok.unk_token_id:
@@ -89,7 +89,7 @@ class Teacher:
         return self.tok(piece.removeprefix("##"))["input_ids"]
 
     @torch.inference_mode()
-    def embed(self, sequences):
+    def embed(self, sequences: list[list[int]]) -> np.ndarray:
         """Mean-pool each sequence, batching those of one length so that nothing is padded."""
         out = np.zeros((len(sequences), self.model.config.hidden_size), np.float32)
         by_length = collections.defaultdict(list)
@@ -105,7 +105,7 @@ class Teacher:
         return out
 
 
-def join(first, second, english):
+def join(first: np.ndarray, second: np.ndarray, english: np.ndarray) -> np.ndarray:
     """Set an English teacher's vectors beside a multilingual one's.
 
     The English teacher cannot read the other languages, so its half of their rows is predicted
@@ -118,7 +118,7 @@ def join(first, second, english):
     return np.hstack([x, y])
 
 
-def reduce(vectors, ranks, dim):
+def reduce(vectors: np.ndarray, ranks: dict[str, int], dim: int) -> np.ndarray:
     """Whiten the main components, and weigh each row by how rare Zipf's law says it is."""
     share = 1 / (np.array(list(ranks.values())) + 1) / 10
     weights = SIF / (SIF + share) * [INNER_WEIGHT if piece.startswith("##") else 1 for piece in ranks]
@@ -127,7 +127,7 @@ def reduce(vectors, ranks, dim):
     return centred @ (axes[:, -dim:] / np.sqrt(variances[-dim:]))[:, ::-1] * weights[:, None]
 
 
-def assemble(pieces, rows, teacher):
+def assemble(pieces: dict[str, int], rows: np.ndarray, teacher: str) -> StaticModel:
     """Give CJK pieces one row in both positions, and unknown CJK characters the zero row.
 
     WordPiece drops a whole word that holds one unknown character, and a run is many words.
@@ -149,7 +149,7 @@ def assemble(pieces, rows, teacher):
     )
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--teacher", default=MULTILINGUAL, help="a name on huggingface.co, or a folder")
     parser.add_argument("--english", default=ENGLISH, help="a second teacher for English; empty for none")
@@ -161,7 +161,7 @@ def main():
     ranks = vocabulary([list(strings(records(path))) for path in args.text])
     names = [name for name in (args.teacher, args.english) if name]
     views = [t.embed([t.piece_ids(piece) for piece in ranks]) for t in map(Teacher, names)]
-    vectors = join(*views, np.array([piece.isascii() for piece in ranks])) if args.english else views[0]
+    vectors = join(views[0], views[1], np.array([piece.isascii() for piece in ranks])) if args.english else views[0]
     assemble(ranks, reduce(vectors, ranks, args.dim), " and ".join(names)).save_pretrained(args.out)
 
 

@@ -22,6 +22,6 @@ if len(sys.argv) > 2:
 
 model = StaticModel.from_pretrained(folder, normalize=True, max_length=None)
 texts = json.load(sys.stdin.buffer)
-for text, ids, vector in zip(texts, model.tokenize(texts), model.encode(texts)):
+for text, ids, vector in zip(texts, model.tokenize(texts), model.encode(texts), strict=True):
     rounded = [round(float(x), 4) for x in vector]
     print(json.dumps({"text": text, "ids": ids, "vector": rounded}, separators=(",", ":")))
