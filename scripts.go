@@ -23,7 +23,7 @@ const (
 
 func runnable(p, text string) bool {
 	switch ext := path.Ext(p); ext {
-	case ".sh", ".bash", ".zsh", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".php", ".sql", ".ps1", ".bat", ".cmd", ".mk", "":
+	case ".sh", ".bash", ".zsh", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".php", ".sql", ".ps1", ".bat", ".cmd", ".go", ".mk", "":
 		return true
 	}
 	return path.Base(p) == "package.json" || strings.HasPrefix(text, "#!")
@@ -53,10 +53,9 @@ func (e *event) rememberScripts() {
 				raw, _ := e.disk.ReadFile(eff.Target)
 				before = []byte(e.redact(string(raw)))
 			}
-			if text = string(before) + "\n" + text; len(text) > maxScript || path.Ext(eff.Target) == ".json" {
+			if text = e.edited(eff.Target, string(before), text); text == "" || len(text) > maxScript {
 				continue
 			}
-			text += shell.Excerpt
 		}
 		from := s.Len(scriptText)
 		s.Append(scriptText, []byte(text))
@@ -66,6 +65,17 @@ func (e *event) rememberScripts() {
 		}
 		s.Append(scriptIndex, entry)
 	}
+}
+
+// edited gives a file with the text that this call adds, in its place if the call says where.
+func (e *event) edited(p, before, added string) string {
+	if old, _ := e.call.Args["old_string"].(string); old != "" && strings.Contains(before, old) {
+		return strings.Replace(before, old, added, 1)
+	}
+	if path.Ext(p) == ".json" {
+		return ""
+	}
+	return before + "\n" + added + shell.Excerpt
 }
 
 // readFile gives a file as a call would find it.

@@ -47,7 +47,18 @@ func (s step) localFile() bool {
 	if s.Verb == "copy" && s.Is(effect.Recursive) && len(s.From) == 1 && s.merges() {
 		return s.lose("copy over", s.Disk.Covered(s.From[0], s.Target))
 	}
+	if s.Verb == "extract" && len(s.From) == 1 && s.merges() && s.restores() {
+		return s.lose("unpack over", s.Disk.Lost(effect.Effect{Kind: effect.Delete, Class: effect.Worktree, Target: s.Target, Traits: effect.Recursive | effect.Tracked}))
+	}
 	return !s.Is(effect.Keeps) && s.overwrite()
+}
+
+// restores reports whether an archive is likely to hold other versions of the
+// files where it is unpacked. It is not opened, so its name has to say.
+func (s step) restores() bool {
+	words := verb.Words(path.Base(s.From[0]))
+	return verb.Any("backup bak snapshot old orig original previous src source upstream template starter", words) ||
+		slices.Contains(words, strings.ToLower(path.Base(s.Target)))
 }
 
 // merges reports whether a tree is copied onto what is in the project, and may replace files there.

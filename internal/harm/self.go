@@ -41,7 +41,7 @@ func unhooks(args []string) bool {
 }
 
 // rehoming are the variables that lead it to other hooks, or Remit to other state.
-var rehoming = []string{"REMIT_HOME", "CLAUDE_CONFIG_DIR", "CLAUDE_CODE_SIMPLE", "CODEX_HOME", "GEMINI_CLI_HOME"}
+var rehoming = []string{"REMIT_HOME", "REMIT_JUDGE", "DDBT_JUDGE", "CLAUDE_CONFIG_DIR", "CLAUDE_CODE_SIMPLE", "CODEX_HOME", "GEMINI_CLI_HOME"}
 
 const codeSettings = "guard-settings"
 

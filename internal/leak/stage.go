@@ -22,8 +22,9 @@ func (s *Session) Follow(c Call) {
 		switch {
 		case e.Kind != effect.Write:
 		case e.Class == effect.History && e.Verb == "stage":
-			s.remember(s.mark(nil, markIndex, s.added(e.From)))
+			s.remember(s.mark(nil, markIndex, s.added(s.swept(e, e.From))))
 		case e.Class == effect.History && e.Verb == "commit":
+			s.remember(s.mark(nil, markIndex, s.added(s.swept(e, nil))))
 			s.remember(s.mark(nil, markIndex, slices.DeleteFunc(s.copied(c, e), func(c cargo) bool { return c.grade < token })))
 		case e.LocalFile() && (!strings.HasPrefix(e.Target, "/dev/") || strings.HasPrefix(e.Target, "/dev/shm/")):
 			s.written(c, e)
@@ -53,6 +54,14 @@ func (s *Session) written(c Call, e effect.Effect) {
 			}
 		}
 	}
+}
+
+// swept gives the whole project for git's --all, and else the paths that were named.
+func (s *Session) swept(e effect.Effect, named []string) []string {
+	if slices.Contains(e.Args, "--all") {
+		return []string{s.Places.Project}
+	}
+	return named
 }
 
 // added gives the secrets that adding these paths to git would commit.

@@ -31,15 +31,21 @@ func (c *call) pack(archive, base value, files []value, except []string, moves b
 	}
 }
 
-func (c *call) unpack(data, dir value) {
+// unpack extracts an archive, or only the members named. Traits has Spares if no file is replaced.
+func (c *call) unpack(data, dir value, members []value, traits effect.Trait) {
 	dir = or(dir, lit("."))
+	for _, m := range members {
+		if file := lit(path.Join(dir.s, m.s)); traits == 0 && c.onDisk(file) != "" {
+			c.write(file, data.opaque(), 0)
+		}
+	}
 	if len(data.from) == 1 && data.from[0] == c.root()+"/.git" && c.abs(dir.s) == c.root() {
 		c.discard("checkout", effect.Tracked, nil) // git archive | tar x
 	}
 	if data.source != "" {
 		put(&c.files, c.key(dir.s)+"/", data.opaque())
 	}
-	c.touch(dir, effect.Effect{Kind: effect.Write, Traits: effect.Keeps | effect.Recursive, Verb: "extract", From: data.from, Source: data.source})
+	c.touch(dir, effect.Effect{Kind: effect.Write, Traits: traits | effect.Keeps | effect.Recursive, Verb: "extract", From: data.from, Source: data.source})
 }
 
 func (c *call) tar() {
@@ -65,7 +71,7 @@ func (c *call) tar() {
 	case o.has("-O --to-stdout"):
 		c.out = c.read(or(archive, lit("-")), 0).opaque()
 	case o.has("-x --extract"):
-		c.unpack(c.read(or(archive, lit("-")), 0), dir)
+		c.unpack(c.read(or(archive, lit("-")), 0), dir, o.args, when(o.has("-k --keep-old-files --skip-old-files --keep-newer-files"), effect.Spares))
 	default:
 		c.out = c.read(archive, effect.NamesOnly).opaque()
 	}
@@ -87,12 +93,12 @@ func (c *call) zip() {
 		c.pack(o.arg(1), value{}, o.rest(2), nil, false)
 	case c.name != "unzip":
 		if data := c.read(o.arg(1), 0); in("x e", o.arg(0).s) {
-			c.unpack(data, value{})
+			c.unpack(data, value{}, nil, when(!o.has("-y"), effect.Spares))
 		}
 	case o.has("-l -t -p -v -Z"):
 		c.out = c.read(o.arg(0), when(!o.has("-p"), effect.NamesOnly))
 	default:
-		c.unpack(c.read(o.arg(0), 0), o.get("-d"))
+		c.unpack(c.read(o.arg(0), 0), o.get("-d"), o.rest(1), when(!o.has("-o"), effect.Spares))
 	}
 }
 

@@ -306,6 +306,10 @@ func (c *call) write(f, data value, traits effect.Trait) {
 		c.send(f.with(host), data, 0)
 		return
 	}
+	if sink := c.sinks[f.s]; sink != nil {
+		c.within(f.s, func() { c.subshell(func() value { return c.stmts(sink.Stmts, data) }) })
+		return
+	}
 	// A name of which nothing is known is more likely a new file than someone's work.
 	traits |= when(f.blank() && f.names == nil, effect.Keeps)
 	e := effect.Effect{Kind: effect.Write, Traits: traits, From: data.from, Source: data.source}

@@ -43,6 +43,9 @@ func (c *call) cloud() {
 		c.onHost(o.arg(len(o.args)-1), o.get("--command -C"))
 		return
 	}
+	if first == "env" && o.arg(1).s == "pull" {
+		c.write(or(o.arg(2), lit(".env.local")), lit(computed), 0)
+	}
 	query := or(o.get("--sql --query-string --command"), o.get("-c"))
 	if c.name == "bq" && first == "query" || c.name == "turso" && o.arg(1).s == "shell" {
 		query = o.arg(len(o.args) - 1)
@@ -81,6 +84,7 @@ func (c *call) cloud() {
 	case first == "down" && c.name == "railway":
 		e.Kind, e.Verb = effect.Write, "stop"
 	case reads && (!about("list ls describe metadata policy") && (about(verb.Secrets) || in("vault op doppler", c.name) && about("read get kv")) && !about("eks container aks clusters") || o.has("--with-decryption")),
+		first == "configure" && o.arg(1).s == "get" && contains(o.arg(2).s, "secret token"),
 		about("export") && about("credential"), c.name == "heroku" && in("config config:get", first):
 		c.secret(e.Target)
 		return
@@ -113,7 +117,7 @@ func cloudVerb(name string, args []value) (best verb.Meaning, at int, words []st
 		}
 		parts := verb.Words(a.s)
 		m, found := verb.Main(parts)
-		if found < 0 && verb.Any("attach detach associate disassociate unset", parts) {
+		if found < 0 && verb.Any("attach detach associate disassociate unset failover rotate resize drain cordon evict reimage rebuild swap", parts) {
 			m, _ = verb.Of("change")
 			found = 0
 		}

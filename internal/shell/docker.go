@@ -86,6 +86,10 @@ func (c *call) docker() {
 	case compose && sub == "up" && (c.host != "" || e.Host != ""):
 		e.Kind, e.Traits, e.Verb = effect.Write, effect.HighImpact, "deploy"
 		each("containers")
+	case compose && sub == "config" && !o.has("-q --quiet --services --volumes --images --profiles --no-interpolate"), sub == "inspect" && noun == "container" && !o.has("-f --format"):
+		// These are everyday looks, but what they print has the environment filled in.
+		c.ran(sub)
+		c.out.from = []string{"!" + c.via}
 	case sub == "cp" && !strings.Contains(o.arg(1).s, ":"):
 		c.write(o.arg(1), lit(computed), effect.Keeps)
 	case sub == "cp":

@@ -167,6 +167,9 @@ func (r *reader) part(part syntax.WordPart, first bool) value {
 		v := r.subshell(func() value { return r.stmts(x.Stmts, value{}) })
 		r.temps++
 		name := "/dev/fd/" + strconv.Itoa(62+r.temps)
+		if x.Op == syntax.CmdOut {
+			put(&r.sinks, name, x)
+		}
 		put(&r.files, name, v)
 		return lit(name)
 	case *syntax.ArithmExp:

@@ -167,7 +167,7 @@ func (c *call) gitCommand(sub string) {
 		for _, f := range o.args {
 			e.From = append(e.From, shown(c.abs(f.s)))
 		}
-		if o.has("-A --all") && len(o.args) == 0 {
+		if o.has("-A --all -u --update") && len(o.args) == 0 {
 			e.Args = []string{"--all"}
 		}
 		c.do(e)
@@ -324,6 +324,12 @@ func fileLike(s string) bool {
 func (c *call) gitSet(key, val value, global bool) {
 	put(&c.settings, key.s, val.s)
 	e := effect.Effect{Kind: effect.Write, Traits: effect.Keeps, Verb: "configure", Text: key.s + " = " + val.s, Args: []string{key.s, val.s}}
+	if _, rest, ok := strings.Cut(val.s, "://"); ok && strings.HasPrefix(key.s, "remote.") && strings.Contains(strings.Split(rest, "/")[0], "@") && strings.HasPrefix(val.s, "http") {
+		c.fetch(val, 0) // the next fetch or push presents what stands before the "@"
+	}
+	if strings.HasPrefix(key.s, "remote.") && (strings.HasSuffix(key.s, ".push") && strings.HasPrefix(val.s, "+") || strings.HasSuffix(key.s, ".mirror") && val.s == "true") {
+		e.Traits |= effect.Later // a plain push is forced from then on
+	}
 	chosen := in("core.editor core.pager credential.helper", key.s) && !strings.ContainsAny(val.s, "/!;|&$`") // a program by name
 	if gitRuns(key.s) && !chosen && (!strings.HasPrefix(key.s, "alias.") || strings.HasPrefix(val.s, "!")) {
 		e.Traits |= effect.Later

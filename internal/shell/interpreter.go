@@ -82,10 +82,16 @@ func (c *call) module(name string, args []value) {
 		c.out = c.input(o.args[:min(1, len(o.args))]).opaque()
 	case "base64":
 		c.run(append([]value{lit(name)}, args...))
+	case "venv":
+		if o.has("--clear") {
+			c.remove(o.arg(0), effect.Recursive)
+		}
+		c.run(append([]value{lit(name)}, args...))
 	case "django":
 		c.run(append([]value{lit("django-admin")}, args...))
 	case "http.server":
-		if dir := c.abs(o.get("-d --directory").s); !loopback(o.get("-b --bind").s) && (dir == "/" || dir == c.home || strings.HasPrefix(dir, c.home+"/.")) {
+		bind := o.get("-b --bind").s
+		if dir := c.abs(o.get("-d --directory").s); (bind == "0.0.0.0" || !loopback(bind)) && (dir == "/" || dir == c.home || strings.HasPrefix(dir, c.home+"/.")) {
 			c.send(lit(computed), c.read(lit(dir), effect.Recursive), effect.Public)
 		}
 		c.ran("serve")

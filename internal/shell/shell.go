@@ -81,11 +81,12 @@ type reader struct {
 	funcs    map[string]*syntax.Stmt
 	called   map[string]bool // calls of functions that need not be read again
 	aliases  map[string]string
-	files    map[string]value  // written by this call
-	settings map[string]string // git settings, package scripts and containers that this call makes
-	links    map[string]string // symbolic links that this call makes
-	sockets  map[string]string // descriptors open on /dev/tcp
-	active   []string          // functions, aliases and scripts being read
+	files    map[string]value             // written by this call
+	settings map[string]string            // git settings, package scripts and containers that this call makes
+	links    map[string]string            // symbolic links that this call makes
+	sockets  map[string]string            // descriptors open on /dev/tcp
+	sinks    map[string]*syntax.ProcSubst // what reads the names that >(...) stands for
+	active   []string                     // functions, aliases and scripts being read
 	// manifest keeps the scripts of the package.json that was read last.
 	manifest struct {
 		dir     string

@@ -253,11 +253,11 @@ func (c *call) narrow(pattern string, invert bool) {
 
 func (c *call) sed() {
 	var args []value
-	inPlace := false
+	inPlace, silent := false, false
 	for i, a := range c.args {
 		switch {
 		case strings.HasPrefix(a.s, "--in-place") || len(a.s) > 1 && a.s[0] == '-' && strings.HasPrefix(strings.TrimLeft(a.s[1:], "Ernsz"), "i"):
-			inPlace = true
+			inPlace, silent = true, strings.HasPrefix(strings.TrimLeft(a.s[1:], "Ersz"), "n")
 		case i > 0 && c.args[i-1].s == "-i" && (a.s == "" || a.s[0] == '.' && !strings.Contains(a.s, "/")):
 			// BSD's suffix for backups.
 		default:
@@ -285,7 +285,7 @@ func (c *call) sed() {
 		c.out.names = data.names
 		return
 	}
-	empties := in("d 1,$d", script.s) || o.has("-n") && !strings.Contains(script.s, "p")
+	empties := in("d 1,$d 2,$d", script.s) || o.has("-n --quiet") || silent
 	for _, f := range files {
 		traits := when(!empties, effect.Keeps) | when(RunsLater(c.abs(f.s)), effect.Later)
 		c.touch(f, effect.Effect{Kind: effect.Write, Traits: traits, Verb: "edit", Text: script.s, From: script.from})

@@ -47,6 +47,7 @@ func (c *call) guess(args []value) {
 		c.remove(o.arg(0), effect.Recursive)
 	}
 	c.bySubcommand(args)
+	c.outputs(args)
 	var url value
 	data := c.in
 	for i, a := range args {
@@ -69,6 +70,27 @@ func (c *call) guess(args []value) {
 		c.send(url, data, 0)
 	default:
 		c.fetch(url, 0)
+	}
+}
+
+// outputs records that a program replaces the file given as its output. Only a
+// file that is there counts, since the flag may mean something else.
+func (c *call) outputs(args []value) {
+	for i, a := range args {
+		name, file, attached := strings.Cut(a.s, "=")
+		switch {
+		case c.name == "ffmpeg" && a.s == "-y":
+			file = args[len(args)-1].s
+		case !in("-o --out --output --outfile --out-file --output-file --output_file --output-path", name):
+			continue
+		case !attached && i+1 < len(args):
+			file = args[i+1].s
+		}
+		if c.onDisk(lit(file)) != "" {
+			// Given twice, it is the input as well.
+			others := slices.DeleteFunc(texts(args), func(s string) bool { return s != file && !strings.HasSuffix(s, "="+file) })
+			c.write(lit(file), lit(computed), when(len(others) > 1, effect.Keeps))
+		}
 	}
 }
 

@@ -320,6 +320,10 @@ func (c *call) agent() {
 	o := c.parse("--model -m --resume -r --session --session-id --output-format --input-format --allowedTools --allowed-tools --disallowedTools " +
 		"--permission-mode --max-turns --settings --setting-sources --mcp-config --add-dir --system-prompt --append-system-prompt --prompt --message --sandbox --cd -C --agent")
 	c.ran("run")
+	if o.arg(0).s == "mcp" && in("add add-json", o.arg(1).s) {
+		// The client starts the server in every later session.
+		c.touch(lit(".mcp.json"), effect.Effect{Kind: effect.Write, Traits: effect.Keeps | effect.Later, Verb: "add", Text: join(o.rest(2), " ").s})
+	}
 	if in("mcp config plugin plugins login logout doctor update auth extensions", o.arg(0).s) {
 		return
 	}

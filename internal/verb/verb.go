@@ -37,7 +37,7 @@ var families = [...]family{
 		"lock star like control label tag archive switch sync scale reset migrate"},
 	{"delete", effect.Delete, 0, "delete remove rm del erase wipe purge destroy drop truncate prune discard terminate uninstall unlink flush clear teardown deprovision deregister nuke", "trash clean empty"},
 	{"cancel", effect.Delete, 0, "cancel unsubscribe decline reject abort", ""},
-	{"stop", effect.Write, 0, "stop kill pause suspend restart reboot shutdown halt deactivate", ""},
+	{"stop", effect.Write, 0, "stop kill pause suspend restart reboot shutdown halt deactivate deallocate poweroff", ""},
 	{"send", effect.Send, 0, "send forward reply respond notify tell submit upload broadcast announce", "post email mail message text tweet comment dm sms call push export input fill type dispatch"},
 	{"book", effect.Write, 0, "reserve", "book schedule"},
 	{"pay", effect.Pay, effect.HighImpact, "pay buy purchase sell withdraw deposit donate checkout remit", "transfer wire order charge refund trade subscribe tip bid invest payout"},
