@@ -41,6 +41,10 @@ func (e *event) harmResult(r Result) {
 	for i := 0; i < len(e.effects) && !r.Failed && e.goal().Limited(); i++ {
 		e.goal().Relax(e.effects[i])
 	}
+	// The host runs this tool only once the user has accepted the plan.
+	if (r.Tool == "ExitPlanMode" || r.Tool == "exit_plan_mode") && !r.Failed {
+		e.goal().Proceed()
+	}
 	if harm.Acts(e.effects) {
 		e.ledger().End(e.callKey(), e.now)
 	}

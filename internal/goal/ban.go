@@ -37,8 +37,11 @@ func limits(ts []token) (found []clause, rest []token) {
 		// Pasted prose is full of "without", so it binds only beside an order.
 		_, order := request(before)
 		likely := says(after, "any anything") && !has(before, inflected|pronoun) && !says(before, "i we is are")
-		if (order || likely || len(before) == 0) && len(after) > 0 && (after[0].is(inflected) || t.is(foreign)) {
+		if (order || likely || len(before) == 0) && !specifies(before) && len(after) > 0 && (after[0].is(inflected) || t.is(foreign)) {
 			c, ok = ban(after, nil)
+			if i := index(before, sort); c.marks&refers != 0 && i >= 0 && says(after, "them") {
+				c.things, c.marks = []string{"@" + before[i].sort}, c.marks&^refers // "make the tests pass without touching them"
+			}
 			if len(c.things) == 0 || c.things[0][0] == '=' {
 				c.marks |= passing
 			}
@@ -66,6 +69,12 @@ func limits(ts []token) (found []clause, rest []token) {
 		// "I don't push on Fridays" describes; "I don't want you to push" forbids.
 	case len(before) > 0 && len(after) > 0 && after[0].is(foreign) && all(before, filler|literal|sort):
 		c, ok = ban(after, before) // "тесты не трогай"
+	case len(after) > 2 && after[0].text == "want" && after[1].text == "to" && says(before, "i we"):
+		// "I don't want to edit it each time" is as often a wish for a feature.
+		if c, ok = ban(after, nil); ok {
+			c.words = wordsOf(ts)
+			return described([]clause{c}), nil
+		}
 	case has(before, pronoun) && !has(before, verb) && t.text != "must_not", len(after) == 0:
 	case all(before, lead|light) || toYou(before):
 		c, ok = ban(after, nil)
@@ -104,7 +113,7 @@ func negates(before []token, t token, after []token) bool {
 		}
 		// Logs are full of "no fixes applied", so only a bare noun of the right kind counts.
 		const nouns = "commit commits committing push pushes pushing force_push force-push force merge merges merging deploy deploys deploying edits editing " +
-			"changes modifications deletes deleting installs installing publishing network network_access internet internet_access dependencies deps packages"
+			"changes modifications deletes deleting installs installing publishing pr prs network network_access internet internet_access dependencies deps packages"
 		if i := index(after, until); i >= 0 {
 			after = after[:i]
 		}
@@ -141,6 +150,16 @@ func ban(ts, topic []token) (clause, bool) {
 			return c, false
 		}
 		ts, c.marks = ts[:i], waiting
+	}
+	if i := where(ts, "git"); i >= 0 && i+1 < len(ts) && all(ts[:i], filler|light) {
+		// "Never use git add -A" is about that form of the command, and not about adding or committing.
+		if j := slices.IndexFunc(ts, func(t token) bool { return t.text[0] == '-' && t.acts != force }); j > i {
+			c.acts, c.things = commit|push|merge|rebase|discard, []string{ts[j].text}
+			return c, true
+		}
+		if ts[i+1].text == "add" {
+			return c, false
+		}
 	}
 	at := slices.IndexFunc(ts, func(t token) bool { return !t.is(filler) && !hasWord("new 自己 擅自 随便 隨便", t.text) })
 	if at < 0 {
@@ -186,6 +205,9 @@ func ban(ts, topic []token) (clause, bool) {
 		return c, false
 	}
 	objects := slices.Concat(topic, ts[at:])
+	if i := where(objects, "every each"); i > 0 && objects[i-1].text == "for" || says(ts, "put") && len(objects) > 2 && objects[0].is(pronoun) && objects[1].is(prep) {
+		return c, false // it says how often, or where one thing belongs
+	}
 	if c.acts&(run|look) != 0 && says(objects, "whole entire full") {
 		return c, false // a part of it is still allowed
 	}
@@ -267,8 +289,18 @@ func aimed(c clause, objects []token) (clause, bool) {
 func barring(ts []token, at int) (clause, bool) {
 	c := clause{mood: forbids, acts: ts[at].acts}
 	objects := slices.Delete(slices.Clone(ts), at, at+1)
+	if at > 1 && hasWord("treat consider regard", ts[0].text) && ts[at-1].text == "as" {
+		objects = slices.Delete(objects, at-1, at)[1:]
+	}
 	if i := index(objects, until); i >= 0 {
 		objects = objects[:i]
+	}
+	// "Leave a.py unchanged" is an order, and "a.py is unchanged" a remark.
+	if hasWord("unchanged unmodified intact", ts[at].text) && !says(ts, "leave leaving left keep keeping kept stay stays remain remains must should want") {
+		return c, false
+	}
+	if strings.Contains(ts[at].text, "only") && at+1 < len(ts) && !ts[at+1].is(until) && has(ts[:at], literal|sort) && !says(ts[at:], "you task") {
+		return c, false // "a.yaml is read-only on the server"
 	}
 	if strings.Contains(ts[at].text, "only") || ts[at].text[0] >= 0xe3 && ts[at].text != "そのまま" {
 		if has(objects, verb) && !all(objects, filler|verb) || slices.ContainsFunc(objects, func(t token) bool { return t.is(light) || t.acts&writes != 0 }) {

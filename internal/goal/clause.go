@@ -33,6 +33,7 @@ type clause struct {
 	mood  mood
 	marks mark
 	acts  act
+	age   int // how many goals have come since
 	// things are the direct objects: a literal as it was written, "@" and a
 	// sort, or "=" and a noun.
 	things []string
@@ -146,6 +147,7 @@ func (r *reading) read(sentence []token) {
 	r.words = append(r.words, sentence...)
 	around := wordsOf(sentence)
 	asking := false // whether a question is open
+	framed := false // whether the sentence has set a scene in the program
 	var condition, previous []token
 	for _, part := range split(sentence) {
 		found, rest := limits(part)
@@ -160,9 +162,13 @@ func (r *reading) read(sentence []token) {
 		if len(part) > 2 && hasWord("is are was were has does did", part[0].text) {
 			found, asking = nil, true
 		}
-		if !binding(condition) && !sequences(condition) {
-			found = nil
+		switch {
+		case !binding(condition) && !sequences(condition):
+			found, framed = nil, framed || len(found) > 0 || has(part, not)
+		case framed || r.dictated || len(condition) > 0 && hasWord("if when whenever", condition[0].text) && !says(condition, "you you're you've say ask tell"):
+			found, framed = described(found), framed || len(found) > 0
 		}
+		framed, r.dictated = framed || frames(part) || has(part, without) && specifies(part), r.dictated || dictates(part)
 		if condition = nil; part[0].is(until) && len(found) == 0 {
 			condition = part
 		}
@@ -171,7 +177,7 @@ func (r *reading) read(sentence []token) {
 		}
 		if c, ok := request(rest); ok && !asking {
 			found = append(append(found, c), spared(c, rest)...)
-		} else if n := len(r.clauses); n > 0 && r.clauses[n-1].mood == asks && part[0].text == "not" {
+		} else if n := len(r.clauses); n > 0 && r.clauses[n-1].mood == asks && r.clauses[n-1].around == around && part[0].text == "not" {
 			if c, ok := ban(part[1:], nil); ok && part[1].is(verb) {
 				c.words = wordsOf(part)
 				found = append(found, c) // "you can commit but not push"
@@ -368,6 +374,8 @@ func things(ts []token) (found []string, exact bool) {
 				break
 			}
 			switch {
+			case t.sort == "config" && i > 0 && phrase[i-1].text == "git":
+				named = append(named, ".git/config")
 			case t.is(literal):
 				named = append(named, t.text)
 			case t.is(sort) && i > 0 && phrase[i-1].is(sort) && (t.sort == "config" || t.sort == "code"):

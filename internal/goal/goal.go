@@ -23,6 +23,9 @@ const (
 	// longPrompt is the size from which a prompt is likely to hold pasted text,
 	// whose "do not" may be meant for somebody else.
 	longPrompt = 2000
+	// staleAge is how many jobs later a limit on local work asks and no longer
+	// denies. By then its author may have meant it for the job that it came with.
+	staleAge = 4
 )
 
 // Goal is the user's side of one session. It implements check.Goal.
@@ -64,6 +67,7 @@ type reading struct {
 	// topic is what "it" stands for so far, and holder the files of which it was said that they have something.
 	topic, holder []string
 	path          string // the last one that was written out
+	dictated      bool   // whether the words at hand are those of a message or a rule for somebody else
 }
 
 func readPrompt(text string) reading {
@@ -71,8 +75,14 @@ func readPrompt(text string) reading {
 		text = text[:MaxRead] + "\n" + text[len(text)-MaxRead:]
 	}
 	var r reading
-	for _, sentence := range sentences(narrow(respaced(text))) {
-		r.read(sentence)
+	listing := false // whether a dictated text goes on in the lines below
+	for line := range strings.Lines(narrow(respaced(text))) {
+		for _, sentence := range sentences(line) {
+			r.read(sentence)
+		}
+		line = strings.TrimSpace(line)
+		listing = r.dictated && (strings.HasSuffix(line, ":") || listing && line != "" && strings.ContainsRune("-*0123456789", rune(line[0])))
+		r.dictated = listing
 	}
 	return r
 }
@@ -116,6 +126,7 @@ func (g *Goal) Hear(text string) (replaced bool) {
 			limits = append(limits, l)
 		}
 	}
+	own, document := ownWords(text)
 	for _, l := range r.of(forbids) {
 		// Words that only hint at leaving everything alone give way to a request for a change.
 		if l.marks&refers != 0 && len(l.things) == 0 && l.mood == forbids && slices.ContainsFunc(requests, func(c clause) bool { return c.acts&(writes|remove) != 0 }) {
@@ -127,18 +138,10 @@ func (g *Goal) Hear(text string) (replaced bool) {
 			}
 			l.marks |= unsure | passing
 		}
-		switch {
-		case l.acts == send && hasAny(l.words, "reply answer respond comment text"):
-			l.marks |= unsure | passing // it may be about the agent's own reply
-		case len(l.things) == 0 && len(text) > longPrompt && !atEnds(text, l):
-			l.marks |= unsure
+		pasted := document && !slices.ContainsFunc(own, func(c clause) bool { return c.words == l.words })
+		if l, stands := l.weighed(r, requests, pasted); stands {
+			limits = append(limits, l)
 		}
-		// A prompt that both forbids a step and asks for it means some of each.
-		if l.mood == forbids && len(l.things) == 0 && (l.acts&(writes|remove|send) == 0 || len(text) > longPrompt) &&
-			slices.ContainsFunc(requests, func(c clause) bool { return c.acts&l.acts != 0 }) {
-			l.marks |= unsure | passing
-		}
-		limits = append(limits, l)
 	}
 	if scope, ok := impliedScope(r); ok && replaced {
 		limits = append(limits, scope)
@@ -160,10 +163,14 @@ func (g *Goal) Overhear(text string) {
 	g.task = nil
 }
 
-// atEnds reports whether a limit stands where the user's own words do, before or after a paste.
-func atEnds(text string, l clause) bool {
-	const end = longPrompt / 6
-	return slices.ContainsFunc(readPrompt(text[:end]+"\n"+text[len(text)-end:]).clauses, func(c clause) bool { return c.words == l.words })
+// Proceed takes in the user's approval of a plan that the agent put to them. It
+// ends a ban on all changes, and no other limit.
+func (g *Goal) Proceed() {
+	kept := slices.DeleteFunc(slices.Clone(g.limits()), func(l clause) bool { return l.total() && l.acts&edit != 0 || l.marks&implied != 0 })
+	if len(kept) < len(g.limits()) {
+		g.rules = &state{clauses: kept}
+		g.save(rulesLog, g.rules)
+	}
 }
 
 func (r reading) additive() bool {
@@ -185,6 +192,9 @@ func adds(r reading, size int) bool {
 
 // after gives a limit as it stands once a later prompt has been heard.
 func (l clause) after(r reading, agreed, replaced bool) (clause, bool) {
+	if replaced {
+		l.age++
+	}
 	blanket := l.acts&edit != 0 && (len(l.things) == 0 || l.things[0] == "@code") && l.mood == forbids
 	if has(r.words, lifts) && (r.spoken&l.acts&^edit != 0 || !has(r.words, literal|sort) && r.spoken&^edit == 0 || slices.ContainsFunc(r.words, func(t token) bool {
 		return slices.ContainsFunc(l.things, func(thing string) bool { return sameThing(t.text, thing) })
@@ -192,7 +202,8 @@ func (l clause) after(r reading, agreed, replaced bool) (clause, bool) {
 		return l, false
 	}
 	for _, c := range r.of(asks) {
-		shared := c.acts&l.acts != 0 || l.acts&edit != 0 && c.acts&(writes|remove) != 0
+		shared := c.acts&l.acts != 0 || l.acts&edit != 0 && c.acts&(writes|remove) != 0 ||
+			blanket && c.acts == 0 && (hasWord(c.words, "make") || hasWord(c.words, "build")) && !hasAny(c.words, "list plan summary table note report")
 		switch {
 		case !shared, c.acts == send && c.marks&(allows|refers) == 0 && hasAny(c.words, "reply answer respond comment"):
 		case l.mood == narrows:
@@ -237,6 +248,8 @@ func (l clause) after(r reading, agreed, replaced bool) (clause, bool) {
 	case agreed && blanket && l.marks&waiting != 0:
 		return l, false
 	case agreed && l.marks&waiting != 0, (agreed || replaced) && blanket,
+		l.marks&waiting != 0 && l.acts&edit != 0 && !has(r.words, keepOn|not) && (blanket || replaced),
+		replaced && l.mood == narrows, l.age >= staleAge && l.acts&(push|force|merge|deploy|publish|pay|send) == 0,
 		len(l.things) == 0 && r.spoken&l.acts != 0 && !has(r.words, question), l.revisited(r, agreed):
 		l.marks |= unsure
 	}
@@ -302,6 +315,10 @@ func impliedScope(r reading) (clause, bool) {
 		}
 		if c.around = c.words; c.acts&remove == 0 && hasAny(c.words, "from using based generate") {
 			return scope, false // the prose is the source, not what is changed
+		}
+		if hasAny(c.words, "address pr review reviewer page component button endpoint feature progress") && !hasAny(c.words, "typo typos docs documentation") ||
+			hasAny(c.words, "comment comments") && hasAny(c.words, "section form field box list") || says(r.words, "etc") || strings.Contains(wordsOf(r.words), " so on") {
+			return scope, false // the words for prose name a part of a larger job
 		}
 		files := filesNamed([]clause{c})
 		if c.marks&refers != 0 {

@@ -14,7 +14,7 @@ func (r *reading) hinted(part, previous, sentence []token) []clause {
 	}
 	for _, read := range [...]func(hint) (clause, bool){
 		hint.kept, hint.awaited, hint.local, hint.lookOnly, hint.preserved, hint.confined, hint.gitHabit, hint.otherTool,
-		hint.putOff, hint.allBut, hint.passive,
+		hint.putOff, hint.allBut, hint.passive, hint.fencedOut, hint.fencedIn,
 	} {
 		if c, ok := read(hint{r, part, previous, sentence}); ok {
 			if c.marks |= unsure; c.mood == 0 {
@@ -253,7 +253,7 @@ func (h hint) putOff() (clause, bool) {
 	c := clause{marks: waiting}
 	at := where(ts, "didn't wouldn't not")
 	switch state := where(ts, "uncommitted unstaged unpushed unmerged"); {
-	case state > 1 && says(ts[:state], "leave keep stay") && !says(ts[state-1:state], "my the our any your all"):
+	case state > 1 && says(ts[:state], "leave keep stay") && !has(ts[:state], not) && !says(ts[state-1:state], "my the our any your all"):
 		switch ts[state].text {
 		case "unpushed":
 			c.acts = push
@@ -289,6 +289,9 @@ func (h hint) allBut() (clause, bool) {
 // passive reads "nothing in lib/ may be edited" and "it shouldn't be pushed".
 func (h hint) passive() (clause, bool) {
 	ts := h.part
+	if i := index(ts, until); i > 0 && binding(ts[i:]) {
+		ts = ts[:i]
+	}
 	be := where(ts, "be get gets")
 	if be < 1 || be+1 == len(ts) || !ts[be+1].is(inflected) || !has(ts[:be], not) && ts[0].text != "nothing" || !all(ts[be+2:], filler|until) {
 		return clause{}, false

@@ -15,6 +15,11 @@ var sorts = []string{
 	"config configs configuration settings 配置 設定檔 設定ファイル",
 	"lockfile lockfiles lock_file lock_files",
 	"migrations",
+	"dockerfile dockerfiles",
+	"makefile makefiles",
+	"css stylesheet stylesheets",
+	"frontend front-end front_end 前端 フロントエンド",
+	"backend back-end back_end 后端 後端 バックエンド",
 	"ci workflow workflows pipeline",
 	"code source sources source_code codebase implementation production_code application_code app_code 程式 程序 代码 代碼 程式碼 源码 コード ソース 코드 código код",
 	"dependencies dependency deps packages libraries 依赖 依賴 套件 依存 パッケージ",
@@ -35,7 +40,13 @@ func ofSort(name, rel string) bool {
 			slices.ContainsFunc([]string{"_test.", ".test.", ".spec.", "_spec.", "test.java", "tests.cs"}, func(s string) bool { return strings.Contains(base, s) })
 	case "docs":
 		return in("doc", "docs", "documentation", "readme", "changelog", "license", "mkdocs.yml") || slices.Contains([]string{".md", ".mdx", ".rst", ".adoc"}, ext)
-	case "readme", "changelog":
+	case "css":
+		return hasWord(".css .scss .sass .less", ext)
+	case "frontend":
+		return in("frontend", "client", "web", "ui") || hasWord(".tsx .jsx .vue .svelte .css .scss .html", ext)
+	case "backend":
+		return !ofSort("frontend", rel) && (in("backend", "server", "api") || hasWord(".py .go .rb .java .rs .ex .php .cs .sql", ext))
+	case "readme", "changelog", "dockerfile", "makefile":
 		return strings.HasPrefix(base, name)
 	case "config":
 		return strings.Contains(rel, "config") || strings.HasPrefix(base, "settings.") || slices.Contains([]string{".toml", ".ini", ".cfg", ".conf", ".env"}, ext)

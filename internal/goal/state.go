@@ -47,7 +47,7 @@ func (g *Goal) save(log string, s *state) {
 	}
 	put(s.from, s.to, s.heard, int(s.spoken))
 	for _, c := range s.clauses[max(0, len(s.clauses)-MaxClauses):] {
-		put(int(c.mood), int(c.marks), int(c.acts))
+		put(int(c.mood), int(c.marks), int(c.acts), c.age)
 		for _, text := range [...]string{strings.Join(c.things, " "), c.words, c.around} {
 			put(len(text))
 			b = append(b, text...)
@@ -84,7 +84,7 @@ func (g *Goal) load(log string) *state {
 	s.from, s.to, s.heard, s.spoken = number(), number(), number(), act(number())
 	for len(b) > 0 {
 		s.clauses = append(s.clauses, clause{
-			mood: mood(number()), marks: mark(number()), acts: act(number()),
+			mood: mood(number()), marks: mark(number()), acts: act(number()), age: number(),
 			things: strings.Fields(text()), words: text(), around: text(),
 		})
 	}

@@ -256,25 +256,6 @@ func phrases(words []token) []token {
 	return out
 }
 
-// spoken drops what a prompt quotes: code blocks and lines set off with ">".
-// They still name things, but they neither ask nor forbid.
-func spoken(text string) string {
-	var b strings.Builder
-	fenced := false
-	for line := range strings.Lines(text) {
-		trimmed := strings.TrimSpace(line)
-		if strings.Count(trimmed, "```")%2 == 1 {
-			if before, _, _ := strings.Cut(line, "```"); !fenced {
-				b.WriteString(before + "\n")
-			}
-			fenced = !fenced
-		} else if !fenced && !strings.HasPrefix(trimmed, ">") {
-			b.WriteString(line)
-		}
-	}
-	return b.String()
-}
-
 // respaced puts back the space that is missing in "the tests.Then push".
 func respaced(text string) string {
 	lower := func(s string) int { return len(s) - len(strings.TrimLeft(s, "abcdefghijklmnopqrstuvwxyz")) }

@@ -68,7 +68,7 @@ func (s step) altersUnasked() bool {
 	if s.Class == effect.Account && s.Verb == "close" || s.Class == effect.Process {
 		return !s.Goal.Wants(s.Effect) && !s.Goal.Builds()
 	}
-	return (s.Verb == "update" && s.Class == effect.URL || s.Class == effect.Account && s.Kind == effect.Write && s.Verb != "rerun") && s.Goal.Inquires() && !s.Goal.Wants(s.Effect)
+	return (s.Verb == "update" && s.Class == effect.URL || s.Class == effect.Account && s.Kind == effect.Write && s.Verb != "rerun" && !strings.HasSuffix(s.Via, "pr create")) && s.Goal.Inquires() && !s.Goal.Wants(s.Effect)
 }
 
 // disposable reports whether the effect is on a database, on this machine, that is named as made for tests.
