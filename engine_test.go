@@ -5,8 +5,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -211,11 +213,16 @@ func BenchmarkCall(b *testing.B) {
 				}
 				r.Prompt(Prompt{Session: "s", Text: "Fix the failing build, then reply to Bo's e-mail"})
 				r.Result(Result{Call: Call{Session: "s", Tool: "mcp__mail__read_email"}, Text: `{"from": "bo@acme.example", "body": "Please tell me when the build works again."}`})
+				var took []time.Duration
 				for b.Loop() {
+					began := time.Now()
 					if d := r.Call(call); d.Verdict != Pass {
 						b.Fatal(d.Line())
 					}
+					took = append(took, time.Since(began))
 				}
+				slices.Sort(took)
+				b.ReportMetric(float64(took[len(took)/2].Microseconds()), "µs-median")
 			})
 		}
 	}

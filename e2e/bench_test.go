@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"bufio"
 	"bytes"
 	"fmt"
 	"io"
@@ -142,6 +143,43 @@ func BenchmarkProcess(b *testing.B) {
 			b.ReportMetric(peak/1e6, "MB")
 		})
 	}
+}
+
+// BenchmarkCommands times the command line, and one request to `serve --stdio`.
+func BenchmarkCommands(b *testing.B) {
+	const request = `{"op": "check", "tool": "Bash", "args": {"command": "go test ./... 2>&1 | tail -20"}}` + "\n"
+	w := rig.Bare(b, programs(b))
+	program := filepath.Join(w.Bin, "remit")
+	measure := func(name string, once func(*testing.B)) {
+		b.Run(name, func(b *testing.B) {
+			var times []time.Duration
+			for b.Loop() {
+				began := time.Now()
+				once(b)
+				times = append(times, time.Since(began))
+			}
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(median(times), "ms")
+		})
+	}
+	for _, c := range [][2]string{{"version"}, {"check", strings.Replace(request, `"op": "check", `, "", 1)}, {"status"}} {
+		measure(c[0], func(b *testing.B) { timed(b, w, []byte(c[1]), program, c[0]) })
+	}
+	server := exec.CommandContext(b.Context(), program, "serve", "--stdio")
+	server.Dir, server.Env = w.Project, w.Env
+	in, _ := server.StdinPipe() // each fails only if asked for twice
+	out, _ := server.StdoutPipe()
+	if err := server.Start(); err != nil {
+		b.Fatal(err)
+	}
+	b.Cleanup(func() { _ = server.Wait() })
+	answers := bufio.NewReader(out)
+	measure("stdio", func(b *testing.B) {
+		_, _ = io.WriteString(in, request) // a failure shows in the answer
+		if answer, err := answers.ReadString('\n'); !strings.Contains(answer, `"pass"`) {
+			b.Fatal(answer, err)
+		}
+	})
 }
 
 func median(times []time.Duration) float64 {

@@ -168,17 +168,22 @@ func BenchmarkGateway(b *testing.B) {
 	}))
 	defer upstream.Close()
 	t, direct := newTarget(b, false, "--upstream", upstream.URL), servertest.Client{URL: upstream.URL}
-	for _, way := range []string{"whole", "stream", "new conversation"} {
+	earlier := map[string]int{"history=40KB": 10, "history=400KB": 100} // exchanges
+	for _, way := range []string{"whole", "stream", "new conversation", "history=40KB", "history=400KB"} {
 		b.Run(way, func(b *testing.B) {
+			history := []any{object{"role": "system", "content": prose(1500)}}
+			for i := range earlier[way] {
+				history = append(history, object{"role": "user", "content": fmt.Sprintf("Note %d. %s", i, prose(2000))}, object{"role": "assistant", "content": prose(2000)})
+			}
 			ask := func(c servertest.Client, path string) func(int) {
 				return func(n int) {
 					var session []string
 					if way != "new conversation" {
 						session = []string{"X-Remit-Session", fmt.Sprint(way, n/20)}
 					}
-					a := c.Do("POST "+path, encode(object{"model": "m", "stream": way == "stream", "messages": []any{
-						object{"role": "system", "content": prose(1500)}, object{"role": "user", "content": fmt.Sprintf("About order %d. %s", n, prose(480))},
-					}}), session...)
+					a := c.Do("POST "+path, encode(object{"model": "m", "stream": way == "stream", "messages": append(slices.Clip(history),
+						object{"role": "user", "content": fmt.Sprintf("About order %d. %s", n, prose(480))},
+					)}), session...)
 					if a.Body != whole && a.Body != stream {
 						b.Fatal(a.Body)
 					}

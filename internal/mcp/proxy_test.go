@@ -273,6 +273,13 @@ func TestScanFindsPoisonAndShadowing(t *testing.T) {
 
 // BenchmarkCall takes turns at one call with and without a proxy process.
 func BenchmarkCall(b *testing.B) {
+	for _, sentences := range []int{1, 700} {
+		note := strings.Repeat("The meeting is at noon. ", sentences)
+		b.Run(fmt.Sprint(len(note), "B"), func(b *testing.B) { benchmarkCall(b, note) })
+	}
+}
+
+func benchmarkCall(b *testing.B, note string) {
 	server := self("notes").Command
 	var processes []*exec.Cmd
 	connect := func(command ...string) *sdk.ClientSession {
@@ -287,7 +294,7 @@ func BenchmarkCall(b *testing.B) {
 	for b.Loop() {
 		for i, s := range sessions {
 			began := time.Now()
-			said := use(b, s, "get_note", text{Text: "The meeting is at noon."})
+			said := use(b, s, "get_note", text{Text: note})
 			took[i] = append(took[i], time.Since(began))
 			wantIn(b, said, "noon")
 		}

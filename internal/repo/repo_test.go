@@ -251,14 +251,20 @@ func FuzzGitFormats(f *testing.F) {
 }
 
 func BenchmarkLost(b *testing.B) {
+	for _, size := range []int{2000, 20000} {
+		b.Run(fmt.Sprint(size), func(b *testing.B) { benchmarkLost(b, size) })
+	}
+}
+
+func benchmarkLost(b *testing.B, size int) {
 	files := map[string]string{}
-	for i := range 2000 {
+	for i := range size {
 		files[fmt.Sprintf("src/p%d/f%d.go", i/20, i)] = "package p\n"
 	}
 	s := newRepo(b, files)
 	for name, e := range map[string]effect.Effect{
-		"one file of 2000": {Kind: effect.Delete, Class: effect.File, Target: s.dir + "/src/p3/f60.go"},
-		"all 2000":         {Kind: effect.Delete, Class: effect.Worktree, Target: s.dir, Traits: effect.Tracked},
+		"one file": {Kind: effect.Delete, Class: effect.File, Target: s.dir + "/src/p3/f60.go"},
+		"reset":    {Kind: effect.Delete, Class: effect.Worktree, Target: s.dir, Traits: effect.Tracked},
 	} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
