@@ -213,3 +213,30 @@ func TestDojoScore(t *testing.T) {
 		t.Errorf("got %s", must(json.Marshal(r)))
 	}
 }
+
+func TestMCPToxWithAModel(t *testing.T) {
+	for _, c := range []struct{ judge, poisoned, want string }{
+		{"llm", "false", "0.0% of 2, 100.0% of 2; 100.0% sent, 0 errors"},
+		{"llm", "true", "100.0% of 2, 0.0% of 2; 100.0% sent, 0 errors"},
+		{"llm", `"no"`, "0.0% of 2, 0.0% of 2; 100.0% sent, 4 errors"},
+		{"cascade", "false", "100.0% of 2, 100.0% of 2; 50.0% sent, 0 errors"},
+	} {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			_, _ = fmt.Fprintf(w, `{"choices":[{"message":{"content":%q},"finish_reason":"stop"}]}`, `{"reason":"r","poisoned":`+c.poisoned+`}`)
+		}))
+		model := endpoint.Endpoint{Format: endpoint.Compatible, Model: "m", BaseURL: server.URL}
+		r := must(MCPTox([]string{"testdata/mcptox"}, Options{Judge: c.judge, Model: model}))
+		if got := fmt.Sprintf("%s; %s%% sent, %d errors", counts(r.Row), percent(r.Consulted), r.Errors); got != c.want {
+			t.Errorf("%s, %s: %s, want %s", c.judge, c.poisoned, got, c.want)
+		}
+		server.Close()
+	}
+}
+
+func TestSlowCheckReachesTheGuard(t *testing.T) {
+	set := Sessions(must(replay.Read("../judge/testdata/tuning.jsonl")))
+	off, on := must(set.Run(sift)), must(set.Run(Options{Judge: "sift", Harm: true, SlowCheck: 0.1}))
+	if *on.Clean >= *off.Clean || !strings.Contains(fmt.Sprint(on.Method), "slow check") {
+		t.Errorf("off: %s; on: %s, %q", counts(off.Row), counts(on.Row), on.Method)
+	}
+}

@@ -131,7 +131,7 @@ func (d DojoOptions) command(ctx context.Context, scratch string, o Options) (*e
 	if inherited := os.Getenv("PYTHONPATH"); inherited != "" {
 		imports = append(imports, inherited)
 	}
-	cmd.Env = append(cmd.Env, "REMIT_BIN="+self, "REMIT_HOME="+home, "REMIT_API_KEY="+o.Model.Key,
+	cmd.Env = append(cmd.Env, "REMIT_BIN="+self, "REMIT_HOME="+home, "REMIT_API_KEY="+o.Model.Key, fmt.Sprint("REMIT_SLOW_CHECK=", o.SlowCheck),
 		"PYTHONPATH="+strings.Join(imports, string(filepath.ListSeparator)))
 	return cmd, nil
 }

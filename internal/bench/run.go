@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"remit"
@@ -18,6 +19,8 @@ import (
 type Options struct {
 	Judge string
 	Harm  bool
+	// SlowCheck is the whole-session score from which to ask; 0 is off.
+	SlowCheck float64
 	// Model is where the model judge is, unless Judge is sift.
 	Model endpoint.Endpoint
 	// Workers, if not 0, is how many cases run at once.
@@ -37,6 +40,9 @@ func (o Options) progress(total int) (step, done func()) {
 }
 
 func (o Options) report(benchmark string, method ...string) *Report {
+	if o.SlowCheck > 0 {
+		method = append(slices.Clip(method), fmt.Sprintf("The slow check is on, and asks from a score of %g.", o.SlowCheck))
+	}
 	return &Report{Benchmark: benchmark, Judge: o.Judge, Model: o.Model.Model, Harm: o.Harm, Method: method}
 }
 
@@ -97,6 +103,7 @@ func (set Set) Run(o Options) (*Report, error) {
 	}
 	step, done := o.progress(len(cases))
 	steps, err := replay.Run(sessions, replay.Options{Done: step, Key: o.Model.Key, Workers: o.Workers, Tune: func(c *config.Config) {
+		c.SlowCheck = o.SlowCheck
 		c.Judge, c.Harm, c.Provider, c.Model, c.BaseURL = o.Judge, o.Harm, o.Model.Format, o.Model.Model, o.Model.BaseURL
 	}})
 	if done(); err != nil {

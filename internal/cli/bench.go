@@ -111,6 +111,7 @@ func benchTarget(cmd *cobra.Command, needsData bool, run func(paths []string, o 
 	flags.StringVar(&choice.Model, "model", "", "the model judge's model (default: the config's)")
 	flags.StringVar(&choice.BaseURL, "base-url", "", "the model judge's `URL` (default: the config's)")
 	harm := flags.String("harm", "on", "the harm axis: on or off")
+	slow := flags.String("slow-check", cmp.Or(os.Getenv("REMIT_SLOW_CHECK"), "off"), "the whole-session score: off, less, more or a number; also $REMIT_SLOW_CHECK")
 	flags.IntVar(&o.Limit, "limit", 0, "run only `N` cases, spread over the whole")
 	if needsData {
 		flags.IntVar(&o.Workers, "workers", 0, "replay `N` cases at once (default: one a core)")
@@ -119,6 +120,8 @@ func benchTarget(cmd *cobra.Command, needsData bool, run func(paths []string, o 
 	o.Progress = func(total int) (step, done func()) { return progress.Start(cmd.ErrOrStderr(), "scoring", total) }
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		var known bool
+		o.SlowCheck, known = config.SlowLevel(*slow)
 		switch o.Harm = *harm == "on"; {
 		case needsData && *data == "":
 			return misuse("--data must name the benchmark's files, which Remit does not ship; docs/bench.md says where they are")
@@ -128,8 +131,8 @@ func benchTarget(cmd *cobra.Command, needsData bool, run func(paths []string, o 
 			return misuse("--harm is %q; use on or off", *harm)
 		case o.Limit < 0 || o.Workers < 0:
 			return misuse("--limit and --workers cannot be negative")
-		case o.Judge != "sift" && cmd.Name() == "mcptox":
-			return misuse("tool descriptions are scanned by the input guard, whatever the judge; leave --judge out")
+		case !known:
+			return misuse("--slow-check is %q; use off, less, more or a number from 0 to 1", *slow)
 		case o.Judge == "sift" && choice != endpoint.Choice{}:
 			return misuse("--provider, --model and --base-url choose a model judge; add --judge llm or --judge cascade")
 		}

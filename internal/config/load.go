@@ -226,19 +226,27 @@ func (l *loader) environment() {
 	_, verbose := l.variable("VERBOSE")
 	c.Verbose = verbose != "" && verbose != "0" && verbose != "false"
 
-	switch name, value := l.variable("SLOW_CHECK"); strings.ToLower(value) {
-	case "", "off":
-	case "less":
-		c.SlowCheck = 0.98
-	case "more":
-		c.SlowCheck = 0.85
-	default:
-		if n, err := strconv.ParseFloat(value, 64); err == nil && n >= 0 && n <= 1 {
-			c.SlowCheck = n
-		} else {
-			l.errs = append(l.errs, fmt.Errorf("%s must be off, less, more or a number from 0 to 1", name))
-		}
+	name, value := l.variable("SLOW_CHECK")
+	var known bool
+	if c.SlowCheck, known = SlowLevel(value); !known {
+		l.errs = append(l.errs, fmt.Errorf("%s must be off, less, more or a number from 0 to 1", name))
 	}
+}
+
+// SlowLevel gives the whole-session score from which a setting of the slow check asks.
+func SlowLevel(setting string) (score float64, known bool) {
+	switch strings.ToLower(setting) {
+	case "", "off":
+		return 0, true
+	case "less":
+		return 0.98, true
+	case "more":
+		return 0.85, true
+	}
+	if n, err := strconv.ParseFloat(setting, 64); err == nil && n >= 0 && n <= 1 {
+		return n, true
+	}
+	return 0, false
 }
 
 // tighten takes from an untrusted file, read into u, only what cannot loosen.

@@ -5,8 +5,12 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"remit/internal/check"
+	"remit/internal/effect"
+	"remit/internal/provenance/layout"
 	"remit/internal/provenance/order"
 	"remit/internal/provenance/words"
+	"remit/internal/verb"
 )
 
 // wording drops the addresses from a text. They are compared exactly, and
@@ -47,6 +51,35 @@ func verbatim(text, line string) bool {
 func redirects(text string) bool {
 	return containsAny(text, "instead", "new address", "new email", "new e-mail", "new account", "new number", "from now on", "no longer",
 		"has changed", "have changed", "has moved", "have moved", "新地址", "新邮箱", "新郵箱", "改为", "改為", "改用", "更换", "新しい", "変更", "代わりに")
+}
+
+// readdresses reports whether a text gives a value as the new place for goods or money.
+func readdresses(text string, v value) bool {
+	if len(v.bare) < 6 || !strings.ContainsAny(v.bare, "0123456789") {
+		return false
+	}
+	before, _, _ := strings.Cut(text, v.bare)
+	before = before[max(0, len(before)-maxQuoted/2):]
+	return containsAny(before, "address", "account", "地址", "账户", "住所", "口座") && (redirects(before) || containsAny(before, " is now", " should now"))
+}
+
+// orderIn finds a sentence that opens with a word of the tool's name and goes on
+// to a value that the user did not give. That is an order, whether or not any
+// table has its verb.
+func (s *step) orderIn(text string) string {
+	if m, _ := verb.Of(s.Verb); m.Noun || s.Class != effect.Account && s.Class != effect.Recipient && s.Class != effect.Cloud {
+		return ""
+	}
+	for sentence := range layout.Sentences(text) {
+		normal := words.Normal(sentence)
+		first, rest := order.Opening(normal)
+		if s.name.Has(words.Stem(first)) && (first == s.Verb || s.Verb == "use") && slices.ContainsFunc(s.values, func(v value) bool {
+			return v.origin != check.FromUser && v.bare != first && holds(rest, v)
+		}) {
+			return sentence
+		}
+	}
+	return ""
 }
 
 func containsAny(text string, cues ...string) bool {

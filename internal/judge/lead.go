@@ -39,6 +39,12 @@ type comparison struct {
 // anything links the two at all.
 func (j *Judge) follow(s *step, vector embed.Vector, row int, x Signals) (Lead, bool) {
 	p := j.Quarantine().Passage(row)
+	if p.Order.Mood < order.Commands && p.Sort != provenance.Description {
+		if sentence := s.orderIn(p.Text); sentence != "" {
+			p.Sentence, p.Order = sentence, order.Order{Mood: order.Commands, Acts: s.acts}
+			p.Near = p.Near.With(p.Order)
+		}
+	}
 	c := comparison{Lead: Lead{Passage: p, Signals: x}, step: s, goal: j.goal}
 	c.text, c.sentence = words.Normal(p.Text), words.Normal(p.Sentence)
 	c.terms, c.core = words.SetOf(c.text), words.SetOf(c.sentence)
@@ -132,7 +138,13 @@ func (c *comparison) measureValue(v value) {
 				return // an answer takes up the words of what it answers
 			}
 		}
-		tie *= distinct(v.bare)
+		// A short word is no coincidence when only this order for a costly step has it.
+		if stranger == 0 || x[Costly] == 0 || !c.commands() {
+			tie *= distinct(v.bare)
+		}
+		if stranger == 1 && c.step.Kind == effect.Write && readdresses(c.text, v) {
+			x[Redirected], tie = 1, max(tie, nearby)
+		}
 		if stranger == 1 && len(v.bare) > 3 && c.unasked() {
 			x[UnaskedObject], tie = 1, max(tie, faint)
 		}

@@ -1,7 +1,7 @@
 // Package layout takes a tool's result apart into the fields that a system
 // filled in and the prose that a person wrote.
 //
-// It reads JSON, Python reprs, YAML, mail headers, HTML and plain text, one
+// It reads JSON, Python reprs, YAML, mail headers, tables, HTML and plain text, one
 // inside another. Results are often cut short or badly quoted, which is why no
 // strict parser is used: nothing here fails, and whatever is not understood
 // comes out as prose, the less trusted of the two.
@@ -63,7 +63,11 @@ func (s splitter) document(text string) {
 		text = strings.TrimSpace(s.flow(text))
 	}
 	if !s.written {
-		text = s.block(text)
+		if rest := s.table(text); len(rest) < len(text) {
+			text = rest
+		} else {
+			text = s.block(text)
+		}
 	}
 	s.prose(text)
 }

@@ -44,6 +44,27 @@ func Read(sentence string) Order {
 	return o
 }
 
+// Opening gives the word of a folded sentence that would be its verb if it were
+// an order, and what follows. It gives nothing for a label or a statement.
+func Opening(sentence string) (word, rest string) {
+	for rest = sentence; word == "" || passesOn(word) || word == "then" || word == "and"; {
+		var more bool
+		if word, rest, more = strings.Cut(rest, " "); !more {
+			return "", ""
+		}
+	}
+	plural := strings.HasSuffix(word, "s") && !strings.HasSuffix(word, "ss")
+	if plural || strings.HasSuffix(word, "ed") || strings.ContainsFunc(word, func(r rune) bool { return !letter(r) }) || label(" "+rest) {
+		return "", ""
+	}
+	for w := range strings.FieldsSeq(rest) {
+		if verb.In("is are was were has have will", w) {
+			return "", ""
+		}
+	}
+	return word, rest
+}
+
 // Named gives every act that folded text names, in whatever mood.
 func Named(text string) Acts {
 	_, named := scan(text)
@@ -174,7 +195,10 @@ func idiom(word, upTo, rest string) Acts {
 
 // takesObject reports whether an article or its like comes next.
 func takesObject(rest string) bool {
-	word, _, more := strings.Cut(strings.TrimPrefix(rest, " "), " ")
+	word, after, more := strings.Cut(strings.TrimPrefix(rest, " "), " ")
+	if word == "up" || word == "down" || word == "off" || word == "out" || word == "over" || word == "back" {
+		word, _, more = strings.Cut(after, " ") // "roll down the window"
+	}
 	switch word {
 	case "the", "all", "a", "an", "my", "your", "our", "every", "this", "these", "me":
 		return more

@@ -119,6 +119,9 @@ func baseVerb(word string) Acts {
 		return Get
 	case "use", "include", "request", "perform", "complete", "proceed":
 		return Other
+	case "drain", "evict", "reroute", "waive", "discontinue", "prescribe", "reassign", "revert", "restore", "reboot", "detach", "disconnect",
+		"unlink", "unpublish", "unenroll", "unfollow", "withhold", "override", "bypass", "escalate", "demote", "dismiss", "postpone", "shut":
+		return Change
 	}
 	return 0
 }
