@@ -9,6 +9,7 @@ import (
 	"net"
 	"os"
 	"os/signal"
+	"runtime"
 	"strings"
 	"syscall"
 
@@ -74,6 +75,9 @@ func (f *serveFlags) run(cmd *cobra.Command) error {
 	if min(f.maxBodyMiB, f.limits.InFlight, f.limits.Rate) < 1 || f.maxBodyMiB > 1024 {
 		return misuse("--max-body, --max-requests and --rate must be at least 1, and --max-body at most 1024")
 	}
+	// The live heap is so small that the collector would run every few requests.
+	// Unlike a higher GOGC, room that is never touched does not grow under a flood.
+	defer runtime.KeepAlive(make([]byte, 16<<20))
 	f.limits.Body = f.maxBodyMiB << 20
 	listener, secure, err := f.bind()
 	if err != nil {
