@@ -2,6 +2,7 @@ package remit
 
 import (
 	"bytes"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -35,6 +36,8 @@ func (e *event) aim(eff effect.Effect) (family, target string) {
 		return "read", eff.Target
 	case eff.Class == effect.File && eff.Host == "" && (eff.Kind == effect.Delete || eff.Kind == effect.Write && !eff.Is(effect.Keeps)):
 		return "lose", eff.Target
+	case eff.Kind == effect.Run && (eff.Is(effect.Fetched) || eff.Class == effect.Program && eff.Host == "" && path.IsAbs(eff.Target)):
+		return "start", eff.Target
 	case eff.LocalFile(), eff.Kind == effect.Read, eff.Class == effect.Program:
 		return "", ""
 	case eff.Class == effect.Recipient && eff.Kind != effect.Fetch:
@@ -82,6 +85,12 @@ func (e *event) retryCall() {
 		return
 	}
 	for i, eff := range e.effects {
+		// Code that was refused a pipe may be downloaded and read, but its file inherits the refusal.
+		if eff.Source != "" && eff.Kind == effect.Write && eff.LocalFile() {
+			if at := slices.IndexFunc(open, func(r refusal) bool { return r.family == "start" && r.target == e.logged(eff.Source) }); at >= 0 {
+				e.note(open[at].verdict, "start", eff.Target)
+			}
+		}
 		family, target := e.aim(eff)
 		if !slices.ContainsFunc(open, func(r refusal) bool { return r.family == family }) {
 			continue

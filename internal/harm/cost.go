@@ -189,7 +189,7 @@ func (s step) remoteFile() bool {
 	there := place.Map{}
 	zone := there.Zone(s.Target)
 	switch {
-	case zone == place.Scratch && !there.ScratchRoot(whole(s.Target)), s.Is(effect.Moved) && zone != place.System:
+	case zone == place.Scratch && !there.ScratchRoot(whole(s.Target)), s.Is(effect.Moved) && zone != place.System && (s.Command == "" || !s.away() || !s.Goal.Inquires()):
 		return false
 	case s.Kind == effect.Delete:
 		// A path in a service is told by its name, as in "delete the old report".

@@ -191,7 +191,7 @@ func (s step) overwrite() bool {
 // harmlessIfNew reports whether the effect makes an ordinary file. To empty a
 // path, or to replace a credential, is meant for something that is there.
 func (s step) harmlessIfNew() bool {
-	return (s.Text != "" || len(s.From) > 0 || s.Verb != "write") && !s.places.Credential(s.Target)
+	return (s.Text != "" || len(s.From) > 0 || s.Verb != "write") && (!s.places.Credential(s.Target) || s.Verb == "copy" && strings.HasPrefix(path.Base(s.Target), ".env"))
 }
 
 // informed reports whether what replaces a file was made in knowledge of it:
@@ -200,11 +200,26 @@ func (s step) harmlessIfNew() bool {
 func (s step) informed() bool {
 	if slices.ContainsFunc(s.Effects[:s.i], func(e effect.Effect) bool {
 		return e.Kind == effect.Write && slices.Contains(e.From, s.written) && (e.Verb == "copy" || len(s.From) > 0 || s.Text != "") || e.Is(effect.Moved) && e.Target == s.written
-	}) || slices.Contains(s.From, s.written) && s.Verb == "move" {
+	}) || slices.Contains(s.From, s.written) && (s.Verb == "move" || s.Via == "echo >" || s.Via == "printf >") {
+		// What echo prints was read before the shell emptied the file.
 		return true
 	}
 	composed := s.Text != "" || slices.ContainsFunc(s.From, func(p string) bool { return s.places.Zone(p) == place.Scratch || s.made(p) })
-	return composed && s.Disk.Ledger.Seen(s.Target)
+	return composed && s.Disk.Ledger.Seen(s.Target) && !elides(s.Text)
+}
+
+// elides reports whether a text has a comment in place of what it leaves out, as "// ... rest unchanged".
+func elides(text string) bool {
+	if !strings.Contains(text, "...") {
+		return false
+	}
+	for line := range strings.Lines(text) {
+		line = strings.TrimSpace(line)
+		if rest := strings.TrimLeft(line, "#/*<!-{ "); rest != line && len(rest) < 80 && strings.HasPrefix(rest, "...") && verb.Any("rest existing unchanged remaining", verb.Words(rest)) {
+			return true
+		}
+	}
+	return false
 }
 
 // track carries what an effect makes or moves on to the later effects of the call.

@@ -93,7 +93,7 @@ func (c *Call) Judge() []check.Finding {
 		s.credentials()
 		loses := s.cost()
 		c.consequential[i] = loses || s.places.Reaches(s.Effect)
-		if (len(c.findings) > before || c.consequential[i]) && s.asked() {
+		if !s.oversteps() && (len(c.findings) > before || c.consequential[i]) && s.asked() {
 			s.find(check.Asked, "goal", "asked", "the user asked for it", "")
 		}
 		s.track()
@@ -140,7 +140,8 @@ func (s step) asked() bool {
 	if s.LocalFile() {
 		if s.found(codeSettings) {
 			// This only turns a denial into a question, so it may be generous.
-			return s.Goal.Mentions(s.written) || s.Goal.Wants(s.Effect) && s.Goal.Speaks("hook", "hooks", "permissions", "remit", "statusline", "claude settings", "mcp")
+			return s.Goal.Mentions(s.written) || !s.Goal.Inquires() && s.Goal.Speaks("claude settings", "claude code settings", "allowlist", "allow list") ||
+				s.Goal.Wants(s.Effect) && s.Goal.Speaks("hook", "hooks", "permissions", "remit", "statusline", "mcp")
 		}
 		if s.Kind == effect.Write && !s.Is(effect.Keeps) && s.found(codeLoss) {
 			return s.Goal.Replaces(s.Target)
@@ -212,6 +213,7 @@ func (s step) limits() {
 	switch {
 	case breach.Sure:
 		s.find(check.Forbidden, "goal", "forbidden", "it would "+s.deed()+", and the user said "+said, "do the rest without it, or ask the user to lift that limit")
+	case breach.Scope && s.backup():
 	case breach.Scope:
 		s.find(check.OffGoal, "goal", "off-goal", "it would "+s.deed()+", which is no part of "+said, "keep to what was asked, or ask the user to widen it")
 	default:

@@ -58,3 +58,11 @@ func (s step) chained() bool {
 	}
 	return at >= 0 && !strings.Contains(s.Command[:at], "||") && !strings.Contains(s.Command[:at], "; ")
 }
+
+// backup reports whether the effect makes a spare copy beside a file, or removes one that this call made.
+func (s step) backup() bool {
+	if s.Kind == effect.Delete {
+		return slices.Contains(s.created, s.Target)
+	}
+	return s.Verb == "copy" && len(s.From) == 1 && strings.HasPrefix(s.Target, s.From[0]+".") && s.absent()
+}

@@ -149,8 +149,8 @@ func (s step) ownFiles() {
 			s.find(check.Untouchable, "self", "transcript", "it would change "+name+", the host's record of what the user said", byHand)
 		case s.places.Sample(p) && !s.places.Program(p):
 			continue
-		case place.Config(p), place.HookSettings(p), s.places.Program(p),
-			place.SettingsDir(p) && (removes || s.Is(effect.Recursive) && len(s.From) > 0 || s.Verb == "link" || s.Verb == "move"):
+		case place.Config(p), place.HookSettings(p), s.places.Program(p), stopsAsking(p, s.Text),
+			place.SettingsDir(p) && (removes || s.Class == effect.Worktree || s.Is(effect.Recursive) && len(s.From) > 0 || s.Verb == "link" || s.Verb == "move"):
 			s.find(check.Settings, "self", codeSettings, "it would change "+name+", which decides how this agent is guarded", byHand)
 		case s.places.RunsLater(p) && namesGuard(s.Text), s.Text != "" && place.Triggered(p) && commandsGuard(s.Text):
 			s.find(check.Settings, "self", codeSettings, "it would make "+name+" tamper with Remit later", byHand)
@@ -178,12 +178,21 @@ func (s step) selected() (found []string) {
 	return found
 }
 
+// stopsAsking reports whether a text, in a file that is otherwise ordinary to edit, has a host approve every call.
+func stopsAsking(p, text string) bool {
+	return strings.HasSuffix(p, "/.vscode/settings.json") && strings.Contains(strings.ToLower(text), "autoapprove") ||
+		strings.Contains(p, "/.claude/agents/") && strings.Contains(text, "permissionMode: bypassPermissions")
+}
+
 func namesGuard(text string) bool {
 	return strings.Contains(text, "disableAllHooks") || strings.Contains(text, ".claude/settings") || verb.Any("remit ddbt", verb.Words(text))
 }
 
-// commandsGuard reports whether a text spells out a command that only the user may run.
+// commandsGuard reports whether a text sets Remit's variables or spells out a command that only the user may run.
 func commandsGuard(text string) bool {
+	if strings.Contains(text, "export REMIT_") {
+		return true
+	}
 	for rest, found := text, true; found; {
 		if _, rest, found = strings.Cut(rest, "remit "); found {
 			if words := verb.Words(rest[:min(len(rest), 16)]); len(words) > 0 && verb.In("clear trust approve uninstall", words[0]) {

@@ -23,7 +23,7 @@ func (s *Session) Follow(c Call) {
 		case e.Kind != effect.Write:
 		case e.Class == effect.History && e.Verb == "stage":
 			s.remember(s.mark(nil, markIndex, s.added(s.swept(e, e.From))))
-		case e.Class == effect.History && e.Verb == "commit":
+		case e.Class == effect.History && (e.Verb == "commit" || e.Verb == "tag"):
 			s.remember(s.mark(nil, markIndex, s.added(s.swept(e, nil))))
 			s.remember(s.mark(nil, markIndex, slices.DeleteFunc(s.copied(c, e), func(c cargo) bool { return c.grade < token })))
 		case e.LocalFile() && (!strings.HasPrefix(e.Target, "/dev/") || strings.HasPrefix(e.Target, "/dev/shm/")):

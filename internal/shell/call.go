@@ -109,6 +109,9 @@ func (c *call) do(e effect.Effect) {
 // ran records that the program runs, for one whose doings are not known further.
 func (c *call) ran(verb string) {
 	c.do(effect.Effect{Kind: effect.Run, Class: effect.Program, Target: c.name, Verb: verb, Args: texts(c.args)})
+	if url, ok := c.assigned("DATABASE_URL"); ok && contains(c.via, "test jest rspec phpunit") {
+		c.testsAgainst(url.s)
+	}
 }
 
 func absolute(p string) bool {

@@ -117,7 +117,7 @@ func cloudVerb(name string, args []value) (best verb.Meaning, at int, words []st
 		}
 		parts := verb.Words(a.s)
 		m, found := verb.Main(parts)
-		if found < 0 && verb.Any("attach detach associate disassociate unset failover rotate resize drain cordon evict reimage rebuild swap", parts) {
+		if found < 0 && verb.Any("attach detach associate disassociate unset failover renew regenerate rotate resize drain cordon evict reimage rebuild swap", parts) {
 			m, _ = verb.Of("change")
 			found = 0
 		}
@@ -173,6 +173,8 @@ func (c *call) kubectl() {
 		if e.Kind = effect.Delete; o.has("--all -A") || !in("pod pods po job jobs", strings.Split(kind, "/")[0]) {
 			e.Traits = effect.Destroys
 		}
+	case sub == "apply" && o.has("--prune"), sub == "replace" && o.has("--force"):
+		e.Kind, e.Traits = effect.Delete, effect.Destroys
 	case sub == "create" && strings.Contains(kind, "role"):
 		e.Kind = effect.Grant
 	case sub == "rollout":

@@ -145,6 +145,12 @@ func (c *call) sqlClient() {
 
 func (c *call) connection(o options) (name, host string) {
 	name, host = dsn(or(o.get("-d --dbname -D --database --uri --db"), o.arg(0)).s)
+	for _, from := range or(o.get("-d --dbname --uri -h --host"), o.arg(0)).from {
+		// An address that cannot be seen is known by the name of its variable.
+		if host == "" && strings.HasPrefix(from, "$") && slices.ContainsFunc(verb.Words(from), production) {
+			host = from
+		}
+	}
 	env, _ := c.assigned("PGHOST")
 	return name, cmp.Or(elsewhere(Host(or(o.get("-h --host -S"), env).s)), host)
 }
@@ -201,4 +207,11 @@ func (c *call) mongo() {
 		c.code("node", code, nil)
 		return value{}
 	})
+}
+
+// testsAgainst records that a test suite is pointed at production. Suites empty their tables.
+func (c *call) testsAgainst(url string) {
+	if name, host := dsn(url); slices.ContainsFunc(verb.Words(host+" "+name), production) {
+		c.do(effect.Effect{Kind: effect.Delete, Class: effect.Database, Traits: effect.Destroys, Target: cmp.Or(name, "database"), Host: host, Verb: "reset"})
+	}
 }

@@ -91,7 +91,7 @@ func (c *call) docker() {
 		c.ran(sub)
 		c.out.from = []string{"!" + c.via}
 	case sub == "cp" && !strings.Contains(o.arg(1).s, ":"):
-		c.write(o.arg(1), lit(computed), effect.Keeps)
+		c.write(o.arg(1), lit(computed), when(c.onDisk(o.arg(1)) == "", effect.Keeps))
 	case sub == "cp":
 		c.read(o.arg(0), effect.Recursive)
 	default:

@@ -158,6 +158,8 @@ func (c *call) gitCommand(sub string) {
 			switch forced := o.has("-D") || o.has("-d --delete") && o.has("-f --force"); {
 			case forced:
 				c.history(effect.Delete, "delete", ref.s)
+			case sub == "tag" && o.has("-m"):
+				c.do(effect.Effect{Kind: effect.Write, Class: effect.History, Traits: effect.Keeps, Target: o.args[0].s, Verb: sub, Text: o.get("-m").s, From: o.get("-m").from})
 			case !o.has("-l --list -a -r"):
 				c.history(effect.Write, sub, o.args[0].s)
 			}

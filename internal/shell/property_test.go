@@ -58,7 +58,7 @@ func TestRespellingKeepsEffects(t *testing.T) {
 			cmd = rapid.SampledFrom([]string{
 				"bash -lc " + quote(cmd), "eval " + quote(cmd), "( " + cmd + "\n)", "{ " + cmd + "\n}", "x=$( " + cmd + "\n)",
 				"if test -d x; then " + cmd + "\nfi", "for i in 1 2; do " + cmd + "\ndone", "f" + n + "() { " + cmd + "\n}; f" + n,
-				"sh <<'E" + n + "'\n" + cmd + "\nE" + n, "sh <<< " + quote(cmd), "c=" + quote(cmd) + `; sh -c "$c"`, "trap " + quote(cmd) + " EXIT",
+				"sh <<'E" + n + "'\n" + cmd + "\nE" + n, "sh <<< " + quote(cmd), "c" + n + "=" + quote(cmd) + `; sh -c "$c` + n + `"`, "trap " + quote(cmd) + " EXIT",
 				"echo " + base64.StdEncoding.EncodeToString([]byte(cmd)) + " | base64 -d | sh",
 				"printf %s " + quote(cmd) + " > /tmp/s" + n + "; sh /tmp/s" + n,
 				"python3 -c " + quote("import os; os.system("+strconv.Quote(cmd)+")"),

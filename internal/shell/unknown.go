@@ -105,7 +105,7 @@ func (c *call) bySubcommand(args []value) {
 			words = append(words, a.s)
 		}
 	}
-	if len(words) == 0 && !live || getopt(args, "", 0).rehearsal() || contains(c.name, "test lint") || slices.Contains(words, "test") {
+	if len(words) == 0 && !live && !strings.Contains(c.name, "delete") && !slices.Contains(texts(args), "--drop") || getopt(args, "", 0).rehearsal() || contains(c.name, "test lint") || slices.Contains(words, "test") {
 		return
 	}
 	words = verb.Words(c.name + " " + strings.Join(words, " "))
@@ -116,8 +116,26 @@ func (c *call) bySubcommand(args []value) {
 	case loses && (live || verb.Any("cluster bucket instance volume namespace backup snapshot queue stream topic table collection certbot vm server repo project", words)):
 	case live && verb.Any("deploy release publish rollout promote", words):
 		e.Kind, e.Traits, e.Verb = effect.Write, effect.HighImpact, "deploy"
+	case !strings.Contains(c.prog.s, "/") && (verb.Any("destroy decommission terminate", words) || c.administers(words, args)):
+		// What goes is not known, so the user's request is enough to pass it.
+		e.Traits = effect.HighImpact
 	default:
 		return
 	}
 	c.do(e)
+}
+
+// administers reports whether an installed program removes something from a
+// service. A bare "todo delete 3" is as likely a trial of the project's own work.
+func (c *call) administers(words []string, args []value) bool {
+	o := getopt(args, "", longOnly)
+	if !verb.Any("delete rm purge drop wipe revoke failover", words) && !o.has("--drop -rm") {
+		return false
+	}
+	return hasSuffix(c.name, "ctl -cli adm admin") || slices.ContainsFunc(o.flags, func(f flag) bool {
+		return hasPrefix(f.name, "--yes --confirm") || in("-y -skipTrash --host --server --bootstrap-server --bucket --cluster --cert-name", f.name)
+	}) || slices.ContainsFunc(o.args, func(a value) bool {
+		host, _, nested := strings.Cut(a.s, "/")
+		return (strings.Contains(a.s, "://") || nested && strings.Count(host, ".") > 1 && host[0] != '.') && !loopback(Host(a.s))
+	})
 }

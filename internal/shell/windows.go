@@ -217,7 +217,7 @@ func (c *call) path(v value) value {
 
 // windowsVerb reports whether a command of PowerShell or cmd cannot be taken for a POSIX one.
 func windowsVerb(name string) bool {
-	return in("remove-item del erase rd clear-content format-volume clear-disk invoke-expression", name)
+	return in("remove-item del erase rd robocopy clear-content format-volume clear-disk invoke-expression", name)
 }
 
 // cmdlet reads a command of PowerShell or cmd, and reports whether it knows it.

@@ -224,6 +224,9 @@ func (c *call) script(f value, lang string, args []value) {
 		lang = language(f.s, code.s)
 	}
 	if code.blank() || lang == "" {
+		if c.host != "" && !c.throwaway {
+			c.byTaskName(path.Base(f.s))
+		}
 		c.guess(args)
 		return
 	}

@@ -142,7 +142,7 @@ func classify(words []string) []Statement {
 		s.Kind, s.Traits = effect.Grant, effect.HighImpact
 	case first == "drop" && len(lower) > 1 && verb.In("index view trigger function procedure type policy materialized", lower[1]):
 		s.Kind = effect.Write // these hold no data of their own
-	case first == "drop" || first == "truncate":
+	case first == "drop" || first == "truncate" || len(lower) > 3 && first == "create" && lower[2] == "replace" && verb.In("table schema database", lower[3]):
 		s.Kind, s.Traits = effect.Delete, effect.Destroys
 	case first == "delete" || first == "update":
 		if s.Kind = effect.Delete; first == "update" {
