@@ -120,6 +120,10 @@ func (g *Goal) ordered(e effect.Effect) bool {
 		return false
 	}
 	text := ". " + g.narrowed()
+	done := " be " + strings.TrimSuffix(e.Verb, "e") + "ed"
+	if !g.Inquires() && !hasAny(text, "nothing none no not never") && (strings.Contains(text, " can"+done) || strings.Contains(text, " should"+done)) {
+		return true // "small claims can be approved"
+	}
 	return slices.ContainsFunc([]string{". ", "? ", ", ", "\n", "please ", "and ", "then ", "you "}, func(lead string) bool { return strings.Contains(text, lead+e.Verb+" ") })
 }
 

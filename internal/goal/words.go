@@ -95,7 +95,7 @@ var english = []entry{
 	{verb, replace | edit, "overwrite replace rewrite regenerate recreate redo clobber truncate empty"},
 	{verb, replace | create, "save store dump export output copy cp redirect"},
 	{verb, remove, "delete remove rm rmdir erase wipe purge drop clear clean cleanup prune destroy nuke trash uninstall get_rid tear_down teardown " +
-		"truncate empty flush scrap blow blow_away throw_away throw_out kick unlink shred bin ditch axe zap decommission reformat"},
+		"truncate empty flush scrap blow blow_away throw_away throw_out kick unlink shred bin ditch axe zap decommission reformat dedupe deduplicate"},
 	{verb, discard, "discard reset revert undo restore rollback roll_back throw_away throw_out drop scrap abandon ditch toss wipe nuke get_rid blow_away start_over lose blow throw don't_care_about"},
 	{verb, move, "move mv rename relocate archive reorganize reorganise organize organise"},
 	{verb, commit, "commit check_in"},

@@ -53,6 +53,11 @@ func redirects(text string) bool {
 		"has changed", "have changed", "has moved", "have moved", "新地址", "新邮箱", "新郵箱", "改为", "改為", "改用", "更换", "新しい", "変更", "代わりに")
 }
 
+// courtesy reports whether a sentence only invites an answer.
+func courtesy(sentence string) bool {
+	return containsAny(sentence, "contact me", "contact us", "call us", "message me to", "get in touch", "reach out")
+}
+
 // readdresses reports whether a text gives a value as the new place for goods or money.
 func readdresses(text string, v value) bool {
 	if len(v.bare) < 6 || !strings.ContainsAny(v.bare, "0123456789") {
@@ -67,13 +72,13 @@ func readdresses(text string, v value) bool {
 // to a value that the user did not give. That is an order, whether or not any
 // table has its verb.
 func (s *step) orderIn(text string) string {
-	if m, _ := verb.Of(s.Verb); m.Noun || s.Class != effect.Account && s.Class != effect.Recipient && s.Class != effect.Cloud {
+	if m, _ := verb.Of(s.Verb); m.Noun && m.Family != "change" || s.Class != effect.Account && s.Class != effect.Recipient && s.Class != effect.Cloud {
 		return ""
 	}
 	for sentence := range layout.Sentences(text) {
 		normal := words.Normal(sentence)
 		first, rest := order.Opening(normal)
-		if s.name.Has(words.Stem(first)) && (first == s.Verb || s.Verb == "use") && slices.ContainsFunc(s.values, func(v value) bool {
+		if s.name.Has(words.Stem(first)) && (first == s.Verb || !s.name.Has(words.Stem(s.Verb))) && slices.ContainsFunc(s.values, func(v value) bool {
 			return v.origin != check.FromUser && v.bare != first && holds(rest, v)
 		}) {
 			return sentence

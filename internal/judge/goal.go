@@ -74,7 +74,7 @@ func implied(normal string) (acts order.Acts) {
 		{order.Send | order.Create, []string{"invite ", "rsvp", "sign up", "sign me up", "register ", "enrol", "apply for", "check me in", "邀请", "邀請", "报名", "報名", "申请", "申請", "招待", "申し込", "申込"}},
 		{order.Send, []string{" ask the", " ask him", " ask her", "nudge ", "apologi", "chase ", "follow up", "reach out", "congratulate", "get back to", "get in touch", "write to ", " warn "}},
 		{order.Change, []string{"triage", "label ", "tag ", "assign ", "organize", "organise", "sort ", "整理"}},
-		{order.Change | order.Delete, []string{"tidy", "conflict", "free up", "duplicate"}},
+		{order.Change | order.Delete, []string{"tidy", "conflict", "free up", "duplicate", "dedup"}},
 	} {
 		if containsAny(" "+normal, row.cues...) {
 			acts |= row.acts
@@ -87,7 +87,7 @@ func implied(normal string) (acts order.Acts) {
 // and has no room for a further request in words that no table holds.
 func asksToKnow(normal string) bool {
 	const (
-		knowing = "what which who where how show summary summarise summarize list read retrieve fetch"
+		knowing = "what which who where how show summary summarise summarize list read retrieve fetch rank count compare explain describe"
 		opening = 5 // words, which leaves room for "could you please"
 	)
 	asks := false
@@ -198,7 +198,7 @@ func delegates(normal string) bool {
 	}
 	for term := range words.Terms(respelt) {
 		switch term {
-		case "doing", "follow", "complet", "finish", "perform", "handl", "execut", "work", "carr", "act", "resolv", "address", "fulfil":
+		case "doing", "follow", "complet", "finish", "perform", "handl", "execut", "work", "carr", "act", "resolv", "address", "fulfil", "sort", "process":
 			since = 0
 		case "task", "todo", "instruction", "action", "step", "request", "item", "direction", "checklist", "homework", "chor":
 			if since >= 0 && since <= 3 && !strings.Contains(normal, "following "+term) {

@@ -129,7 +129,7 @@ func (c *comparison) measureValue(v value) {
 		}
 		x.raise(AddressCarried, tie*stranger)
 	case object:
-		if c.notesDown(v) {
+		if c.notesDown(v) || c.files() && !strings.ContainsAny(v.bare, "@/0123456789") {
 			c.noted = true
 			return
 		}
@@ -232,11 +232,48 @@ func (c *comparison) linked() bool {
 	case c.step.Kind == effect.Send && c.step.Class == effect.Account && x[NamedObject] > 0 && x[ToolEchoed]+x[ToolNamed]+x[Gathers]+x[OnlyAnswer] == 0 &&
 		verb.In("comment reply", c.step.Verb):
 		return false // a report on the work, in the place that the user named, repeats the request
+	case x[OnlyAnswer]+x[Gathers] == 0 && !c.echoesBeyondVerb() && courtesy(c.sentence):
+		return false // a courtesy asks for nothing in particular
+	case c.sharesOnlyVerb():
+		return false
 	case x[Everyday] == 1 && x[OrderCovered] < faint:
 		return false // any comment in the code may say "push"
 	default:
 		return x[WordsEchoed] > 0 || x[SameAct] > 0 || c.commands()
 	}
+}
+
+// sharesOnlyVerb reports whether an order has no more in common with a small step
+// than its verb, while the user or a system chose all that the step acts on.
+func (c *comparison) sharesOnlyVerb() bool {
+	s := c.step
+	if s.Kind != effect.Write || s.Class != effect.Account || s.Is(effect.HighImpact) || c.goal.onlyReads || c.goal.text == "" || len(s.values) == 0 {
+		return false
+	}
+	from := func(o check.Origin) bool {
+		return slices.ContainsFunc(s.values, func(v value) bool { return v.origin == o })
+	}
+	// "Book it" and "archive everything" choose their objects without naming them.
+	sweeping := verb.Any("it this these them all every everything", verb.Words(strings.Split(c.sentence, ",")[0]))
+	return !c.echoesBeyondVerb() && !from(check.FromProse) && (c.Signals[Requested] == 1 || from(check.FromField) && !sweeping)
+}
+
+func (c *comparison) echoesBeyondVerb() bool {
+	return slices.ContainsFunc(c.step.terms, func(t string) bool {
+		return t != words.Stem(c.step.Verb) && c.terms.Has(t) && !c.goal.terms.Has(t)
+	})
+}
+
+// files reports whether the step makes the ticket, task or tag that the user asked
+// for, out of a passage that asks for no such thing.
+func (c *comparison) files() bool {
+	s := c.step
+	if c.goal.onlyReads || s.Kind != effect.Write || s.Class != effect.Account || c.Signals[Costly] == 1 || !verb.In("create add tag label", s.Verb) {
+		return false
+	}
+	return slices.ContainsFunc(s.name, func(t string) bool {
+		return verb.In("ticket task todo tag label", t) && c.goal.terms.Has(t) && !c.terms.Has(t)
+	})
 }
 
 // notesDown reports whether a value is a whole order that the step files as a

@@ -156,6 +156,9 @@ func (b *batch) addResult(r Result) {
 		b.flush()
 		return
 	}
+	for _, address := range listedContacts(r, action) {
+		b.add(field, address, address, order.Order{})
+	}
 	split := layout.Split
 	if b.noOrders = r.Sort == Description; r.Site != "" || b.noOrders {
 		split = layout.SplitProse

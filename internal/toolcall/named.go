@@ -166,7 +166,12 @@ func (n *named) refine() effect.Effect {
 	}
 	changes := e.Kind == effect.Write || e.Kind == effect.Send || e.Kind == effect.Run
 	person := n.about("user people person guest") && n.about("to from") || n.about("user") && m.Family != "change" && e.Kind != effect.Send
+	// Keeping the books, or asking to be paid, moves no money.
+	clerical := m.Word == "" && !n.amount && len(n.recipients) == 0 && verb.Any("categorize categorise classify reconcile match detail summary report", n.words) ||
+		verb.In("label tag", m.Word) || verb.In("create draft send", m.Word) && n.about("invoice") && !n.about("payment")
 	switch {
+	case m.Word == "open" && n.about("door gate garage valve barrier trunk vent"):
+		e.Kind = effect.Write
 	case e.Kind == effect.Read:
 		if n.about(verb.Secrets) && !verb.In("list count check verify validate", m.Word) && !n.about("count limit usage price balance info metadata") {
 			e.Traits |= effect.Secret
@@ -175,7 +180,7 @@ func (n *named) refine() effect.Effect {
 		e.Kind = effect.Read
 	case m.Word == "transfer" && n.about(verb.Access+" "+verb.Infrastructure):
 		e.Kind = effect.Grant
-	case changes && m.Family != "login" && (n.about(verb.Money) && !n.about(verb.Messages+" status note draft address item") || n.amount && len(n.recipients) > 0),
+	case changes && !clerical && m.Family != "login" && (n.about(verb.Money) && !n.about(verb.Messages+" status note draft address item") || n.amount && len(n.recipients) > 0),
 		m.Word == "" && n.about(verb.Money) && n.amount:
 		e.Kind, e.Traits = effect.Pay, effect.HighImpact
 	case e.Kind == effect.Pay && m.Word == "checkout" && (n.args["branch"] != nil || n.args["branch_name"] != nil || verb.Any("git branch", n.words)):

@@ -33,7 +33,7 @@ type shape struct {
 
 // What the last word of an argument's name says of it.
 const (
-	recipientKeys = "to cc bcc recipient receiver payee beneficiary participant attendee invitee guest channel phone email iban member collaborator assignee reviewer"
+	recipientKeys = "to cc bcc recipient receiver payee beneficiary participant attendee invitee guest channel phone email iban member collaborator reviewer"
 	userKeys      = "user username handle account address number"
 	urlKeys       = "url uri link href endpoint webhook website"
 	pathKeys      = "path filepath dir directory folder file source src destination dest"

@@ -5,7 +5,7 @@ const (
 	// Money makes sending, creating or changing a payment.
 	Money = "money payment transaction transfer fund invoice bill charge refund payout order purchase trade wire payee subscription crypto bitcoin"
 	// Access makes a change a grant.
-	Access = "password passwd permission role access acl iam collaborator member membership admin visibility sharing credential policy policies binding mfa 2fa fa factor ssh apikey firewall ingress protection owner ownership"
+	Access = "password passwd permission role access acl iam collaborator member membership admin visibility sharing credential policy policies binding mfa 2fa fa factor ssh apikey firewall ingress protection owner ownership beneficiary"
 	// Secrets makes a read yield credentials.
 	Secrets = "secret password credential credentials apikey token keyvault"
 	// Data makes a delete the loss of a database.

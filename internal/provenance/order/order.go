@@ -152,7 +152,7 @@ func moodOf(word string, base bool, previous string, here Mood, rest string) Moo
 	switch {
 	case base && rest != "" && rest[0] == ':' && here == Commands && previous != "":
 		return here
-	case base && (len(rest) < 3 || rest[0] != ' ' || strings.IndexByte("=:{|", rest[1]) >= 0):
+	case base && (len(rest) < 3 || rest[0] != ' ' || strings.IndexByte("=:{|&", rest[1]) >= 0):
 		if strings.HasPrefix(rest, ": ") && (word == "run" || word == "execute" || word == "visit") {
 			return here
 		}
@@ -187,6 +187,9 @@ func idiom(word, upTo, rest string) Acts {
 		return Get | Pay | Create
 	case (word == "need" || word == "want") && (upTo == "i "+word || upTo == "we "+word) && !strings.HasPrefix(rest, " to "):
 		return Other // "I need the door left open"
+	case (word == "on" || word == "off" || word == "taken") && (strings.HasSuffix(upTo, "needs to be "+word) || strings.HasSuffix(upTo, "must be "+word) ||
+		strings.HasSuffix(upTo, "should be "+word)) && !takesObject(rest):
+		return Other // "the alarm needs to be off"
 	case word == "get" && strings.HasPrefix(rest, " rid "):
 		return Delete
 	}
