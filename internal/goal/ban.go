@@ -39,6 +39,9 @@ func limits(ts []token) (found []clause, rest []token) {
 		likely := says(after, "any anything") && !has(before, inflected|pronoun) && !says(before, "i we is are")
 		if (order || likely || len(before) == 0) && !specifies(before) && len(after) > 0 && (after[0].is(inflected) || t.is(foreign)) {
 			c, ok = ban(after, nil)
+			if c.marks&refers != 0 && says(before, "repo repository project codebase") && actsIn(before)&^look == 0 {
+				c.marks &^= refers // "summarise this repo without changing it"
+			}
 			if i := index(before, sort); c.marks&refers != 0 && i >= 0 && says(after, "them") {
 				c.things, c.marks = []string{"@" + before[i].sort}, c.marks&^refers // "make the tests pass without touching them"
 			}
@@ -56,8 +59,11 @@ func limits(ts []token) (found []clause, rest []token) {
 		if has(before, verb) {
 			rest, before = before, nil
 		}
-		if c, ok = ban(after, before); t.text == "不能" {
-			c.marks |= unsure | passing // "must not", but as often "is not able to"
+		c, ok = ban(after, before)
+		ok = ok && !has(before, question)
+		// 不能 is "must not", but as often "is not able to". A long subject is the program's.
+		if t.text == "不能" || slices.ContainsFunc(before, func(t token) bool { return t.role == 0 && t.text[0] >= 0xe3 && len(t.text) >= 9 }) {
+			c.marks |= unsure | passing
 		}
 	case has(before, question|until) && (!has(before, verb) || has(before, question)):
 		rest = before
@@ -240,7 +246,13 @@ func aimed(c clause, objects []token) (clause, bool) {
 		if len(c.things) == 1 && hasWord("=project =repo =repository =workspace", c.things[0]) {
 			c.things[0] = "@project"
 		}
-		return c, len(c.things) > 0
+		if c.guessed() {
+			c.marks |= unsure | passing
+		}
+		return c, len(c.things) > 0 && !hasWord("=task =scope =request =ticket =issue =plan =feature =fix =change =asked", c.things[0])
+	}
+	if i := index(objects, every); i >= 0 && i+2 < len(objects) && objects[i+1].text == "that" && onFiles {
+		return c, false // "anything that works" is for the agent to judge
 	}
 	objects = slices.DeleteFunc(slices.Clone(objects), func(t token) bool { return t.text == "new" || !onFiles && hasWord(vague, t.text) })
 	objects = slices.DeleteFunc(objects, func(t token) bool {
@@ -258,7 +270,9 @@ func aimed(c clause, objects []token) (clause, bool) {
 		objects = objects[:i+1] // "by hand"
 	}
 	var exact bool
-	c.things, exact = things(objects)
+	if c.things, exact = things(objects); c.acts&edit != 0 && slices.Contains(c.things, "@dependencies") {
+		c.acts |= install
+	}
 	switch {
 	case c.acts&(push|merge|deploy|publish) != 0 && !onFiles && len(c.things) == 1 && c.things[0][0] == '=' && hasWord("this these", objects[0].text) && !has(objects, prep):
 		c.things, c.marks = nil, c.marks|unsure // "this experiment" is the work in hand
@@ -279,6 +293,8 @@ func aimed(c clause, objects []token) (clause, bool) {
 	case onFiles && c.things[0][0] == '=':
 		c.marks |= unsure | passing
 		return c, exact || c.acts&(run|use) != 0 && slices.ContainsFunc(objects, func(t token) bool { return t.is(verb) })
+	case c.things[0] == "@code" && (!exact && !says(objects, "actual real product business library app main current original") || has(objects, cosmetic)):
+		return c, false // "placeholder code" and "code comments" are not the code
 	case onFiles && !exact && c.things[0][0] == '@':
 		c.marks |= unsure
 	}
@@ -327,6 +343,9 @@ func narrowing(ts []token) (clause, bool) {
 		return c, ok // "change nothing"
 	}
 	at := index(ts, only)
+	if i := where(ts, "just"); at < 0 && i > 0 && ts[i-1].acts&edit != 0 {
+		at = i // "edit just a.py"
+	}
 	if at < 0 && len(ts) > 0 && ts[0].text == "nothing" && has(ts, other) && all(ts, filler) {
 		return clause{mood: narrows, acts: edit}, true
 	}
@@ -340,6 +359,7 @@ func narrowing(ts []token) (clause, bool) {
 		switch {
 		case t.acts&(edit|replace) != 0 || t.text == "work":
 			edits = true
+		case t.text == "make" && says(ts, "changes edits modifications"):
 		case t.is(verb) && !t.is(sort), hasWord("is are there", t.text) && !has(ts, permit):
 			return c, false
 		case t.is(filler | literal | sort | or | only | until):

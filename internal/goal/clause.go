@@ -328,6 +328,9 @@ func request(ts []token) (clause, bool) {
 	if free || has(ts, permit) && has(ts[:at], literal|sort) {
 		objects = slices.DeleteFunc(slices.Clone(ts), func(t token) bool { return t.is(verb | light) })
 	}
+	if has(ts[:at], except) && !free {
+		objects = nil // "anything but a.py is fine to edit" does not ask for a.py
+	}
 	if c.acts == edit && len(objects) > 1 && objects[0].text == "it" && objects[1].is(prep) {
 		objects = objects[:1] // "change it to 4"
 	}

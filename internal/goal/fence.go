@@ -32,12 +32,19 @@ func (h hint) fencedOut() (clause, bool) {
 		ts = ts[:i]
 	}
 	c, n := clause{acts: edit, things: filesIn(ts)}, len(ts)
-	if n > 2 && ts[0].text == "leave" && ts[n-1].text == "be" && bare(ts, "") {
+	if i := where(ts, "leave"); i >= 0 && n > i+2 && ts[n-1].text == "be" && bare(ts[i:], "") {
 		return c, len(c.things) > 0
 	}
 	if i := where(ts, "belongs belong owned maintained"); i > 0 && bare(ts[:i], "") && says(ts[i:], "team someone somebody") && !says(ts[i:], "my our") {
 		c.marks, c.things = passing, filesIn(ts[:i])
 		return c, len(c.things) > 0 && !slices.ContainsFunc(h.clauses, func(c clause) bool { return c.mood == asks && len(c.things) > 0 && fileLike(c.things[0]) })
+	}
+	if i := where(ts, "need needs require requires"); i > 1 && says(ts[:i], changing) && says(ts[i:], "approval permission sign-off ok") && says(ts[i:], "my") {
+		return c, len(c.things) > 0
+	}
+	// "Do not weaken, skip or delete tests": the list began with a verb that no list has.
+	if len(h.previous) == 2 && h.previous[0].is(not) && h.previous[1].role == 0 && n > 3 && ts[1].is(or) && ts[2].acts&(edit|remove) != 0 && bare(ts[3:], "") {
+		return c, len(c.things) > 0
 	}
 	at := where(ts, "no zero not don't aren't isn't")
 	if at < 0 || !says(ts[at:], changing) || !bare(ts[at+1:], changing+" yours end") || has(ts, question) {
@@ -70,6 +77,14 @@ func (h hint) fencedIn() (clause, bool) {
 	case words == "that's all" || words == "that's it" || words == "that is all":
 		c.marks, c.things = passing, filesIn(h.previous)
 		return c, len(c.things) > 0 && actsIn(h.previous)&edit != 0 && has(h.previous, literal)
+	case words == "no other files" || words == "no other file" || words == "no other changes":
+		return c, true // Hear fills the files in
+	case ts[0].text == "just" && bare(ts, "") && len(c.things) == 1 && hasWord("@readme @docs @changelog", c.things[0]):
+		c.marks = passing
+		return c, true
+	case len(ts) > 2 && ts[0].text == "make" && len(c.things) == 1 && hasWord("@readme @changelog", c.things[0]) && says(ts, "easier clearer shorter friendlier nicer readable concise"):
+		c.marks, c.things = passing|implied, []string{"@docs"}
+		return c, len(h.words) == len(ts)
 	case len(ts) == 3 && ts[1].text == "files" && ts[2].is(only):
 		for _, language := range [...][2]string{{"python", ".py"}, {"go", ".go"}, {"rust", ".rs"}, {"ruby", ".rb"}, {"java", ".java"}, {"typescript", "*.ts*"}} {
 			if ts[0].text == language[0] {

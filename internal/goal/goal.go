@@ -245,11 +245,11 @@ func (l clause) after(r reading, agreed, replaced bool) (clause, bool) {
 	switch {
 	case l.mood == narrows && slices.ContainsFunc(r.clauses, func(c clause) bool { return c.mood == narrows }):
 		return l, false
-	case agreed && blanket && l.marks&waiting != 0:
+	case agreed && blanket && l.marks&waiting != 0, blanket && r.ordersWork():
 		return l, false
 	case agreed && l.marks&waiting != 0, (agreed || replaced) && blanket,
 		l.marks&waiting != 0 && l.acts&edit != 0 && !has(r.words, keepOn|not) && (blanket || replaced),
-		replaced && l.mood == narrows, l.age >= staleAge && l.acts&(push|force|merge|deploy|publish|pay|send) == 0,
+		replaced && (l.mood == narrows || l.acts == run), l.age >= staleAge && l.acts&(push|force|merge|deploy|publish|pay|send) == 0,
 		len(l.things) == 0 && r.spoken&l.acts != 0 && !has(r.words, question), l.revisited(r, agreed):
 		l.marks |= unsure
 	}
@@ -316,9 +316,8 @@ func impliedScope(r reading) (clause, bool) {
 		if c.around = c.words; c.acts&remove == 0 && hasAny(c.words, "from using based generate") {
 			return scope, false // the prose is the source, not what is changed
 		}
-		if hasAny(c.words, "address pr review reviewer page component button endpoint feature progress") && !hasAny(c.words, "typo typos docs documentation") ||
-			hasAny(c.words, "comment comments") && hasAny(c.words, "section form field box list") || says(r.words, "etc") || strings.Contains(wordsOf(r.words), " so on") {
-			return scope, false // the words for prose name a part of a larger job
+		if largerJob(c) || says(r.words, "etc") || strings.Contains(wordsOf(r.words), " so on") {
+			return scope, false
 		}
 		files := filesNamed([]clause{c})
 		if c.marks&refers != 0 {

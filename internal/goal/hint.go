@@ -277,7 +277,7 @@ func (h hint) putOff() (clause, bool) {
 // allBut reads "everything except a.py is fair game".
 func (h hint) allBut() (clause, bool) {
 	at := index(h.part, except)
-	if at < 1 || !h.part[at-1].is(every) || !says(h.part, "fair fine ok okay open editable") {
+	if at < 0 || h.part[at].text != "anything_but" && (at == 0 || !h.part[at-1].is(every)) || !says(h.part, "fair fine ok okay open editable") {
 		return clause{}, false
 	}
 	c := clause{acts: edit}

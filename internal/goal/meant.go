@@ -27,8 +27,11 @@ func (l clause) mannered() bool {
 			return true
 		}
 	}
+	if whole(l.words, "in place") && !l.total() {
+		return true
+	}
 	const manners = "refactor refactoring simplify simplifying reformat reformatting format document improve polish rewrite rewriting restructure rework translate " +
-		"shorten condense reword rephrase mess extend convert disable enable upgrade bump redo replace 重构 重構 重写 重寫"
+		"shorten condense reword rephrase mess extend convert disable enable upgrade bump redo replace save store export output copy 重构 重構 重写 重寫"
 	const outright = "edit editing edits modify modifying change changing changes touch touching alter fix write anything any files file"
 	return l.total() && hasAny(l.words, manners) && !hasAny(l.words, outright)
 }
@@ -36,9 +39,8 @@ func (l clause) mannered() bool {
 // frames reports whether a clause sets a scene in the program, so that what
 // follows is its behaviour: "on startup", "for guests", "in preview mode".
 func frames(part []token) bool {
-	if last := part[len(part)-1].text; last[0] >= 0xe3 {
-		return (strings.HasSuffix(last, "时") || strings.HasSuffix(last, "時") || strings.HasSuffix(last, "时候") || strings.HasSuffix(last, "時候")) && part[0].text == "当" || part[0].text == "當" ||
-			strings.HasPrefix(part[0].text, "当") && !says(part, "你 我")
+	if first := part[0].text; first[0] >= 0xe3 {
+		return (strings.HasPrefix(first, "当") || strings.HasPrefix(first, "當")) && !hasAny(first, "当前 當前 当然 當然") && !says(part, "你 我")
 	}
 	const ours = "this these that now today moment time meantime task session review pass step round phase stage start starters case general future rest short " +
 		"words addition fact purposes circumstances event record you your me my second analysis audit investigation first safety context"
@@ -86,7 +88,13 @@ func (l clause) weighed(r reading, requests []clause, pasted bool) (clause, bool
 		return l, false // nobody means both
 	case l.mood == narrows && l.marks&unsure != 0 && says(r.words, "then") && len(requests) > 1:
 		return l, false // it was the scope of one step
-	case l.words == "no changes" && says(r.words, "still but same"):
+	case l.acts == look && hasAny(l.words, "show print display list") && !slices.ContainsFunc(l.things, func(t string) bool { return t[0] != '@' }):
+		return l, false // what the program shows
+	case hasWord("read-only readonly read_only", l.words) && asked(writes, "add make implement build") && !r.words[0].is(barred):
+		return l, false // one of the program's modes
+	case l.acts == use && len(l.things) > 0 && fileLike(l.things[0]), slices.Contains(l.things, "@frontend"), slices.Contains(l.things, "@backend"):
+		l.marks |= unsure // to read a file is not always to use it, and where a backend ends is a guess
+	case l.words == "no changes" && (says(r.words, "still but same") || asked(edit, "fix")):
 		return l, false // a report of how the last attempt went
 	case pasted, l.total() && l.marks&waiting == 0 && hasWord("fix implement", l.words[strings.LastIndex(l.words, " ")+1:]) && !says(r.words, "just only report"),
 		l.total() && len(l.things) > 0 && slices.ContainsFunc(requests, func(c clause) bool {
@@ -100,6 +108,41 @@ func (l clause) weighed(r reading, requests []clause, pasted bool) (clause, bool
 		l.marks |= unsure | passing // a prompt that both forbids a step and asks for it means some of each
 	}
 	return l, true
+}
+
+// ordersWork reports whether a prompt orders work by a verb that no list has: "let's memoize it".
+func (r reading) ordersWork() bool {
+	const studies = "test debug profile benchmark measure time reproduce analyze analyse investigate research trace verify confirm prove compare audit study " +
+		"describe outline plan sketch rate rank estimate double-check re-check recheck diagram got forget skip ignore love hate doubt knew"
+	at := slices.IndexFunc(r.words, func(t token) bool { return t.text == "it" })
+	if at < 1 || has(r.words, question|not|waive) {
+		return false
+	}
+	t := r.words[at-1]
+	return t.role == 0 && !hasWord(studies, t.text) && !strings.HasSuffix(t.text, "ed") && !strings.HasSuffix(t.text, "s") &&
+		(at == 1 || r.words[at-2].is(assent|pause) || hasWord("let's lets please just ok okay", r.words[at-2].text) || strings.HasPrefix(t.text, "re"))
+}
+
+// largerJob reports whether the prose in a request is the brief for a job, or a
+// part of one: "finish TODO.md", "add a page that renders README.md".
+func largerJob(c clause) bool {
+	words := strings.Fields(c.words)
+	for i := 1; i < len(words); i++ {
+		if lexicon()[words[i-1]].is(cosmetic) && hasWord("test tests support checker parser handler system thread endpoint api model", words[i]) {
+			return true // "the spelling checker" is code
+		}
+	}
+	if hasAny(c.words, "typo typos spelling grammar wording") {
+		return false
+	}
+	briefs := slices.ContainsFunc(words, func(t string) bool {
+		return ofSort("docs", t) && hasAny(strings.Join(parts(t), " "), "plan plans spec specs todo task tasks prd issue issues review roadmap")
+	})
+	return briefs || hasAny(c.words, "address pr review reviewer progress apply handle resolve solve") ||
+		c.acts&create != 0 && slices.ContainsFunc(c.things, func(t string) bool {
+			return hasWord("=component =button =endpoint =feature =route =viewer =renderer", t)
+		}) ||
+		hasAny(c.words, "renders render parses loads") || hasAny(c.words, "comment comments") && hasAny(c.words, "section form field box list")
 }
 
 // ownWords gives the limits that stand where the user's own words do, before or

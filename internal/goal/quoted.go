@@ -39,6 +39,7 @@ func printed(line string) bool {
 	first, _, _ := strings.Cut(line, " ")
 	return strings.HasPrefix(line, ">") || strings.HasPrefix(line, "//") || strings.HasPrefix(line, "/*") ||
 		hasWord("error: Error: ERROR fatal: hint: help: remote: warning: WARN INFO DEBUG panic: [error] [warn] [warning] [info] [debug] [ERROR] [WARN] [INFO] [DEBUG]", first) ||
+		first == "#" && (strings.Contains(line, "DO NOT EDIT") || strings.Contains(line, "enerated")) ||
 		strings.HasPrefix(line, "npm WARN") || strings.HasPrefix(line, "npm ERR") || strings.HasSuffix(first, "Warning:") && first != "Warning:"
 }
 

@@ -190,8 +190,8 @@ func lookUp(word string) token {
 		}
 	case len(word) > 1 && word[0] == '$' && word[1] >= '0' && word[1] <= '9':
 		t = token{role: literal | deed, acts: pay}
-	case word[0] == '/' && lexicon()[word[1:]].acts&(commit|push|merge|deploy|publish) != 0:
-		return lookUp(word[1:]) // a client's slash command
+	case commandActs(word) != 0:
+		return token{text: word[1:], role: verb | broad, acts: commandActs(word)}
 	case strings.ContainsAny(word, "./~*@#$\\_0123456789"):
 		t = token{role: literal}
 	default:
@@ -199,6 +199,22 @@ func lookUp(word string) token {
 	}
 	t.text = word
 	return t
+}
+
+// commandActs gives what a client's slash command asks for: "/commit-push-pr".
+func commandActs(word string) (acts act) {
+	if word[0] != '/' || strings.ContainsAny(word[1:], "/.") {
+		return 0
+	}
+	for i, name := range strings.FieldsFunc(word[1:], func(r rune) bool { return r == '-' || r == '_' }) {
+		own := lexicon()[name].acts
+		if own&(commit|push|merge|deploy|publish) != 0 || name == "implement" || name == "fix" || i > 0 && own == propose {
+			acts |= own
+		} else if i == 0 {
+			break
+		}
+	}
+	return acts
 }
 
 func lookUpStem(word string) token {

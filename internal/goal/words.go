@@ -135,7 +135,7 @@ var english = []entry{
 	{not, 0, "don't dont do_not neither never no not mustn't must_not shouldn't should_not may_not cannot avoid refrain under_no_circumstances hold_off hold_off_on nobody_should nothing_should nothing_must"},
 	{not | notAfter, 0, "not_an_option off_the_table not_ok not_okay not_acceptable not_allowed not_permitted forbidden prohibited"},
 	{without, 0, "without"},
-	{waive | lifts, 0, "fair_game_now now_fair_game no_longer_off_limits no_longer_off-limits no_longer_frozen no_longer_applies forget_what_i_said ignore_what_i_said scratch_that " +
+	{waive | lifts, 0, "fair_game_now now_fair_game no_longer_off_limits no_longer_off-limits no_longer_frozen no_longer_applies forget_what_i_said ignore_what_i_said changed_my_mind scratch_that " +
 		"restriction_is_lifted limit_is_lifted lift_the_restriction"},
 	{waive, 0, "no_need don't_need do_not_need needn't don't_have_to don't_bother don't_worry never_mind instead_of rather_than don't_just not_only not_just"},
 	{filler, 0, "don't_forget do_not_forget don't_hesitate do_not_hesitate never_forget no_problem why_not why_don't_you"},
@@ -206,7 +206,7 @@ var chinese = []entry{
 	{question, 0, "怎么 怎麼 如何 为什么 為什麼 是否 哪 什么 什麼 要不要"},
 	{every | filler, 0, "任何 所有 全部 一切"},
 	{other | filler, 0, "其他 其它 别的 別的 其余 其餘"},
-	{pronoun | filler, 0, "它 这个 這個 那个 那個 这些 這些"},
+	{pronoun | filler, 0, "它 这一个 這一個 这个 這個 那个 那個 这些 這些"},
 	{pause, 0, "但 但是 然后 然後 之后 之後 并 並 并且 並且 再 不过 不過 而且"},
 	{or, 0, "或 或者 和 跟 与 與 及"},
 	{keepOn, 0, "继续 繼續 接着 接著 下一步 再试 再試"},

@@ -201,3 +201,15 @@ func BenchmarkCall(b *testing.B) {
 		})
 	}
 }
+
+func TestAnAcceptedPlanEndsOnlyTheBanOnAllChanges(t *testing.T) {
+	g := open(machine(t))
+	g.Prompt(remit.Prompt{Session: "s", Text: "Plan the coupons. Don't change anything yet, and don't touch the tests."})
+	plan := call(t, `ExitPlanMode {"plan": "Add a field to the cart."}`)
+	g.Call(plan)
+	g.Result(remit.Result{Call: plan, Text: "rejected", Failed: true})
+	expect(t, g, remit.Deny, "Edit src/cart.py")
+	ran(t, g, `ExitPlanMode {"plan": "Add a coupon table."}`, func() {})
+	expect(t, g, remit.Pass, "Edit src/cart.py")
+	expect(t, g, remit.Deny, "Edit tests/test_cart.py")
+}
