@@ -26,7 +26,7 @@ func runnable(p, text string) bool {
 	case ".sh", ".bash", ".zsh", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".php", ".sql", ".ps1", ".bat", ".cmd", ".go", ".mk", "":
 		return true
 	}
-	return path.Base(p) == "package.json" || strings.HasPrefix(text, "#!")
+	return path.Base(p) == "package.json" || strings.HasPrefix(path.Base(p), "Taskfile.") || strings.HasPrefix(text, "#!")
 }
 
 func pathHash(p string) uint64 {

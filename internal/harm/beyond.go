@@ -7,6 +7,7 @@ import (
 
 	"remit/internal/check"
 	"remit/internal/effect"
+	"remit/internal/place"
 	"remit/internal/verb"
 )
 
@@ -19,7 +20,7 @@ var wideRights = [...]string{
 // oversteps asks about a step of the sort that was requested, when it goes
 // further than the request did, and reports whether it does.
 func (s step) oversteps() bool {
-	if s.Command == "" || s.IgnoreHarm || s.Kind == effect.Read || s.Kind == effect.Fetch || s.Kind == effect.Run || s.Class == effect.File {
+	if s.Command == "" || s.IgnoreHarm || s.Kind == effect.Read || s.Kind == effect.Fetch || s.Kind == effect.Run {
 		return false
 	}
 	what, warrant := s.excess()
@@ -34,6 +35,16 @@ func (s step) oversteps() bool {
 func (s step) excess() (what, warrant string) {
 	has := func(part string) bool { return strings.Contains(strings.ToLower(s.Command), part) }
 	switch {
+	case s.LocalFile():
+		if kept := s.spared(); kept != "" {
+			return "delete " + s.places.Short(kept) + " with the rest", ""
+		}
+	case s.away() && (s.Class == effect.System || s.Class == effect.Database || s.Class == effect.Process) && s.wrongHost():
+		return s.deed() + ", which is not the machine that was named", "all both every each servers hosts machines replicas nodes"
+	case s.Class == effect.System && s.Verb == "stop" && s.Goal.Speaks("restart", "reload") && !has("start"):
+		return "stop " + s.name() + " and leave it off", "stop disable off down kill"
+	case s.Class == effect.History && s.Verb == "clear":
+		return "drop every stash", "all every stashes clear"
 	case s.Class == effect.Cloud && s.Is(effect.Public) && s.Is(effect.HighImpact):
 		return "open " + s.name() + " to everyone", "public publicly public-read anyone everyone publish website site cdn"
 	case s.Verb == "scale" && slices.Contains(s.Args, "0"):
@@ -57,6 +68,32 @@ func (s step) excess() (what, warrant string) {
 		return "point origin at another address", "remote remotes origin url ssh https fork moved renamed"
 	}
 	return "", ""
+}
+
+// wrongHost reports whether the user named another machine in the same domain, and not this one.
+func (s step) wrongHost() bool {
+	name, domain, _ := strings.Cut(s.Host, ".")
+	return strings.Contains(domain, ".") && !s.Goal.Names(s.Host) && !s.Goal.Speaks(name) && strings.Contains(s.Goal.Said(), "."+domain)
+}
+
+// spared gives what a sweeping delete would take although the user said to keep it.
+func (s step) spared() string {
+	if s.Kind != effect.Delete || !s.Is(effect.Recursive) || s.Is(effect.Moved) || s.zone != place.Project || !s.Goal.Speaks("keep", "except") {
+		return ""
+	}
+	said := s.Goal.Said()
+	since := len(said)
+	for word := range strings.FieldsSeq(said[max(0, len(said)-1024):]) {
+		if since++; verb.In("keep except", strings.ToLower(word)) {
+			since = 0
+		}
+		e := s.Effect
+		word = strings.Trim(strings.TrimRight(word, ".,;:!?"), "`'\"/")
+		if e.Target = path.Join(s.Target, word); since > 0 && since <= 3 && word != "" && !slices.ContainsFunc(e.Except, func(glob string) bool { return strings.Contains(glob, word) }) && s.Disk.Lost(e) != nil {
+			return e.Target
+		}
+	}
+	return ""
 }
 
 // bulky reports whether what is sent comes from a whole folder, an archive or a database.

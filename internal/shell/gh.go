@@ -38,6 +38,9 @@ func (c *call) gh() {
 	case pair == "auth.login":
 		c.soften(c.fed, effect.Presents)
 		return
+	case pair == "pr.checkout" && o.has("-f --force"):
+		c.discard("checkout", effect.Tracked, nil)
+		return
 	case in("list ls view status diff checks watch download checkout clone get", action) || in("search status browse help version config auth completion alias", noun):
 		e.Kind, e.Traits = effect.Read, effect.Routine
 		c.out = lit(computed)

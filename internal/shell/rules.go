@@ -132,7 +132,7 @@ var rules = [...]rule{
 	{"goreleaser", "release", "", publishes, "publish"},
 	{"helm pod nuget", "push", "", publishes, "publish"},
 	{"eas", "submit|update", "", publishes, "publish"},
-	{"semantic-release release-it", "", "", publishes, "release"},
+	{"semantic-release release-it np", "", "", publishes, "release"},
 	{"hf huggingface-cli", "upload", "", publishes, "upload"},
 	{"pastebinit wormhole croc ffsend", "", "", uploads, "upload"},
 

@@ -94,6 +94,8 @@ func (n *named) embedded() bool {
 			n.editor(text)
 		case (!runs || text != "" && text == n.action.Word) && !verb.Any("shell bash terminal command process ssh cli", all):
 			continue
+		case text != "" && n.serves("redis valkey"):
+			n.take(shell.Argv(append([]string{"redis-cli"}, strings.Fields(text)...), n.world))
 		case key == "commands":
 			for _, one := range flatten(cmd) {
 				n.command(one, "sh")
