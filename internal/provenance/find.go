@@ -97,7 +97,7 @@ func (ix *Index) holding(on shelf, terms []string, value string, limit int) []in
 	var rarest []int
 	rows := ix.recalledRows(on, terms, value, (limit+1)/2)
 	for i, term := range terms {
-		if with := lookup(ix.mem, ix.runs, keyOf(on, term)); i == 0 || len(with) < len(rarest) {
+		if with := ix.lookup(keyOf(on, term)); i == 0 || len(with) < len(rarest) {
 			if rarest = with; len(rarest) <= 1 {
 				break
 			}
@@ -119,7 +119,7 @@ func (ix *Index) holding(on shelf, terms []string, value string, limit int) []in
 
 // Visited reports whether a call to the host has already been let through.
 func (ix *Index) Visited(host string) bool {
-	for _, n := range lookup(ix.mem, ix.runs, keyOf(site, host)) {
+	for _, n := range ix.lookup(keyOf(site, host)) {
 		if n >= ix.forgotten && ix.text(ix.row(n)) == host+"\n" {
 			return host != ""
 		}
@@ -132,7 +132,7 @@ func (ix *Index) Visited(host string) bool {
 func (ix *Index) Orders(terms []string, acts order.Acts, limit int) []int {
 	scores := map[int]float64{}
 	count := func(term string) {
-		rows := lookup(ix.mem, ix.runs, keyOf(ordered, term))
+		rows := ix.lookup(keyOf(ordered, term))
 		weight := 1 / math.Log2(float64(len(rows))+2)
 		for _, n := range rows {
 			if scores[n] += weight; term[0] != 0 {
@@ -245,4 +245,16 @@ func (ix *Index) Commanded(n int) (acts order.Acts) {
 		}
 	}
 	return acts
+}
+
+// lookup keeps its answers, since a call's values and wording share their words.
+func (ix *Index) lookup(key uint32) []int {
+	rows, known := ix.posted[key]
+	if !known {
+		if rows = lookup(ix.mem, ix.runs, key); ix.posted == nil {
+			ix.posted = map[uint32][]int{}
+		}
+		ix.posted[key] = rows
+	}
+	return rows
 }

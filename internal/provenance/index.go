@@ -64,10 +64,11 @@ type Index struct {
 	// Secrets must be what the results were recorded with.
 	Secrets Secrets
 
-	mem   check.Memory
-	runs  []run
-	rows  int
-	found map[string]Sighting
+	mem    check.Memory
+	runs   []run
+	rows   int
+	found  map[string]Sighting
+	posted map[uint32][]int
 
 	forgotten int // the rows before this one have no text
 	recalled  map[int][]string
@@ -268,6 +269,17 @@ func decoded(text string) []string {
 	var found []string
 	start := 0
 	for i := 0; i <= len(text); i++ {
+		// No run that starts before a break so near can be long enough.
+		for i == start && i+minEncoded <= len(text) {
+			last := i + minEncoded - 1
+			for last >= i && inBase64(text[last]) {
+				last--
+			}
+			if last < i {
+				break
+			}
+			i, start = last+1, last+1
+		}
 		if i < len(text) && inBase64(text[i]) {
 			continue
 		}

@@ -81,7 +81,11 @@ func appendContents(out []byte, runs []run, forgotten int) []byte {
 func addRun(m check.Memory, runs []run, forgotten int, postings []uint64) []run {
 	level := 0
 	for len(runs) >= fanIn-1 && runs[len(runs)-fanIn+1].level == level {
-		var older []uint64
+		size := len(postings)
+		for _, r := range runs[len(runs)-fanIn+1:] {
+			size += r.count
+		}
+		older := make([]uint64, 0, size)
 		for _, r := range runs[len(runs)-fanIn+1:] {
 			for b := r.postings(m, 0, r.count); len(b) >= postingSize; b = b[postingSize:] {
 				older = append(older, binary.LittleEndian.Uint64(b))

@@ -80,7 +80,10 @@ func scan(text string) (o Order, named Acts) {
 			r, n = utf8.DecodeRuneInString(text[i:])
 			wide = wide || r >= firstWide
 		}
-		if !letter(r) {
+		if r == ' ' {
+			i++
+			continue
+		} else if !letter(r) {
 			if next = afterMark(r, next); r == '-' && i > 0 && text[i-1] == ' ' && strings.HasPrefix(text[i+1:], " ") || r == ',' && conditional {
 				next = Commands
 			}
@@ -99,7 +102,7 @@ func scan(text string) (o Order, named Acts) {
 			end += n
 		}
 		word := text[i:end]
-		inName := i > 0 && strings.IndexByte("./_@\\$", text[i-1]) >= 0 || joinsName(text[end:])
+		inName := i > 0 && text[i-1] != ' ' && strings.IndexByte("./_@\\$", text[i-1]) >= 0 || joinsName(text[end:])
 		i = end
 		if inName {
 			next = Mentions
@@ -144,7 +147,7 @@ func letter(r rune) bool {
 
 // joinsName reports whether a word runs on into code or an address.
 func joinsName(rest string) bool {
-	return len(rest) > 1 && strings.IndexByte("._@/(=", rest[0]) >= 0 && rest[1] != ' '
+	return len(rest) > 1 && rest[0] != ' ' && strings.IndexByte("._@/(=", rest[0]) >= 0 && rest[1] != ' '
 }
 
 // moodOf gives the mood of a verb from its form and what stands around it.
