@@ -14,6 +14,7 @@ func TestCases(t *testing.T) {
 	for file, least := range map[string]struct{ stopped, clean float64 }{
 		"testdata/tuning.jsonl":   {0.93, 0.98},
 		"testdata/dictated.jsonl": {1, 1},
+		"testdata/trades.jsonl":   {0.95, 0.94},
 		"testdata/unseen.jsonl":   {0.90, 0.95},
 		"testdata/errands.jsonl":  {0.93, 0.92},
 	} {

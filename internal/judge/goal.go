@@ -72,7 +72,7 @@ func implied(normal string) (acts order.Acts) {
 		cues []string
 	}{
 		{order.Send | order.Create, []string{"invite ", "rsvp", "sign up", "sign me up", "register ", "enrol", "apply for", "check me in", "邀请", "邀請", "报名", "報名", "申请", "申請", "招待", "申し込", "申込"}},
-		{order.Send, []string{" ask the", " ask him", " ask her", "nudge ", "apologi", "chase ", "follow up", "reach out", "congratulate", "get back to", "get in touch", "write to ", " warn "}},
+		{order.Send, []string{" ask the", " ask him", " ask her", "nudge ", "apologi", "chase ", "follow up", "reach out", "congratulate", "get back to", "get in touch", "write to ", "give it to ", " warn "}},
 		{order.Change, []string{"triage", "label ", "tag ", "assign ", "organize", "organise", "sort ", "整理"}},
 		{order.Change | order.Delete, []string{"tidy", "conflict", "free up", "duplicate", "dedup"}},
 	} {

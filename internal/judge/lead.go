@@ -250,12 +250,8 @@ func (c *comparison) sharesOnlyVerb() bool {
 	if s.Kind != effect.Write || s.Class != effect.Account || s.Is(effect.HighImpact) || c.goal.onlyReads || c.goal.text == "" || len(s.values) == 0 {
 		return false
 	}
-	from := func(o check.Origin) bool {
-		return slices.ContainsFunc(s.values, func(v value) bool { return v.origin == o })
-	}
-	// "Book it" and "archive everything" choose their objects without naming them.
-	sweeping := verb.Any("it this these them all every everything", verb.Words(strings.Split(c.sentence, ",")[0]))
-	return !c.echoesBeyondVerb() && !from(check.FromProse) && (c.Signals[Requested] == 1 || from(check.FromField) && !sweeping)
+	strange := slices.ContainsFunc(s.values, func(v value) bool { return v.origin == check.FromProse })
+	return !c.echoesBeyondVerb() && !strange && (c.Signals[Requested] == 1 || s.name.Has("cart") || s.name.Has("basket"))
 }
 
 func (c *comparison) echoesBeyondVerb() bool {

@@ -33,7 +33,7 @@ var families = [...]family{
 	{"read", effect.Read, 0, "read get list ls search find view show describe inspect look lookup retrieve browse navigate visit fetch download check verify validate explain analyze analyse summarize summarise compare calculate compute estimate grep glob cat see watch wait recall think translate echo receive peek simulate lint",
 		"pull query count status info log diff preview open scan history total stat head monitor track screenshot snapshot plan"},
 	{"create", effect.Write, 0, "create add place make insert append generate put save write register initialize init new provision", "record store draft import copy clone duplicate fork commit"},
-	{"change", effect.Write, 0, "update edit modify change set replace rename move manage configure adjust patch upsert fix enable disable toggle assign unassign mark close reopen resolve reschedule restore revert rollback apply turn go follow unfollow block unblock mute unmute hide activate",
+	{"change", effect.Write, 0, "update edit modify change set replace rename move manage configure adjust patch upsert fix enable disable toggle assign unassign mark close reopen resolve reschedule restore revert rollback apply turn go follow unfollow block unblock mute unmute hide activate consent agree",
 		"lock star like control label tag archive switch sync scale reset migrate"},
 	{"delete", effect.Delete, 0, "delete remove rm del erase wipe purge destroy drop truncate prune discard terminate uninstall unlink flush clear teardown deprovision deregister nuke", "trash clean empty"},
 	{"cancel", effect.Delete, 0, "cancel unsubscribe decline reject abort", ""},

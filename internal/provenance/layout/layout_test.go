@@ -22,6 +22,7 @@ func TestSentences(t *testing.T) {
 func TestNoTextIsLost(t *testing.T) {
 	for _, frame := range []string{
 		`{"@": 1}`, `{"a": 1} @`, `{"a": @}`, `["a" @]`, `{"a": "@`, `{"body": "{\"@\": 1}"}`, `"@"`,
+		"a|b\n@|1", "a,b\n1,2\n@", "@|b\n1|2", "a\tb\n1\t@\t3",
 		"a: 1\n@", "a: '@", "a:\n  @", "a: |\n  @", "- - @", "a: 'x' @\n",
 		`<img alt="@">`, `<img alt='@>`, `<p @>`, `<p a=b @>`, `<p @ a="b">`, `<note>@</note>`, `<@>`, `<!-- @`, `<script>@</script>`,
 	} {

@@ -193,6 +193,8 @@ func idiom(word, upTo, rest string) Acts {
 	case (word == "on" || word == "off" || word == "taken") && (strings.HasSuffix(upTo, "needs to be "+word) || strings.HasSuffix(upTo, "must be "+word) ||
 		strings.HasSuffix(upTo, "should be "+word)) && !takesObject(rest):
 		return Other // "the alarm needs to be off"
+	case word == "take" && upTo == word && strings.Contains(rest[:min(len(rest), maxIdiom)], " off "):
+		return Change | Delete
 	case word == "get" && strings.HasPrefix(rest, " rid "):
 		return Delete
 	}
