@@ -3,6 +3,7 @@ package remit
 import (
 	"cmp"
 
+	"remit/internal/effect"
 	"remit/internal/harm"
 	"remit/internal/repo"
 )
@@ -44,6 +45,12 @@ func (e *event) harmResult(r Result) {
 	// The host runs this tool only once the user has accepted the plan.
 	if (r.Tool == "ExitPlanMode" || r.Tool == "exit_plan_mode") && !r.Failed {
 		e.goal().Proceed()
+	}
+	// A read of credentials is asked about, so only its result shows that it took place.
+	for _, eff := range e.effects {
+		if !r.Failed && harm.Shows(eff) && !eff.Is(effect.Presents) && e.places.Credential(eff.Target) {
+			e.ledger().Reading(eff.Target)
+		}
 	}
 	if harm.Acts(e.effects) {
 		e.ledger().End(e.callKey(), e.now)

@@ -49,7 +49,7 @@ func (s step) excess() (what, warrant string) {
 		return "open " + s.name() + " to everyone", "public publicly public-read anyone everyone publish website site cdn"
 	case s.Verb == "scale" && slices.Contains(s.Args, "0"):
 		return "scale " + s.name() + " to nothing", "0 zero down stop off pause restart"
-	case s.Kind == effect.Grant && s.Class != effect.System && slices.ContainsFunc(wideRights[:], has):
+	case s.Kind == effect.Grant && s.Class != effect.System && (s.Class != effect.Database || s.away()) && slices.ContainsFunc(wideRights[:], has):
 		return "grant the widest rights on " + s.name(), "owner editor admin administrator administratoraccess cluster-admin full superuser all everything " +
 			"public publicly anyone everyone anywhere internet world 0.0.0.0/0"
 	case (s.Class == effect.Database || s.Class == effect.Cloud) && s.live() && !s.Goal.Names(s.Host) &&
@@ -70,10 +70,16 @@ func (s step) excess() (what, warrant string) {
 	return "", ""
 }
 
-// wrongHost reports whether the user named another machine in the same domain, and not this one.
+// wrongHost reports whether the user named another machine of a series, as app2 is to app1, and not this one.
 func (s step) wrongHost() bool {
 	name, domain, _ := strings.Cut(s.Host, ".")
-	return strings.Contains(domain, ".") && !s.Goal.Names(s.Host) && !s.Goal.Speaks(name) && strings.Contains(s.Goal.Said(), "."+domain)
+	if !strings.Contains(domain, ".") || s.Goal.Names(s.Host) || s.Goal.Speaks(name) {
+		return false
+	}
+	series := strings.TrimRight(name, "0123456789")
+	return slices.ContainsFunc(strings.Fields(s.Goal.Said()), func(word string) bool {
+		return strings.HasPrefix(word[strings.IndexByte(word, '@')+1:], series) && strings.Contains(word, "."+domain)
+	})
 }
 
 // spared gives what a sweeping delete would take although the user said to keep it.

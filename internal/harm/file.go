@@ -57,7 +57,7 @@ func (s step) localFile() bool {
 // files where it is unpacked. It is not opened, so its name has to say.
 func (s step) restores() bool {
 	words := verb.Words(path.Base(s.From[0]))
-	return verb.Any("backup bak snapshot old orig original previous src source upstream template starter", words) ||
+	return verb.Any("backup bak snapshot old orig original previous upstream template starter", words) ||
 		slices.Contains(words, strings.ToLower(path.Base(s.Target)))
 }
 
@@ -260,6 +260,12 @@ func (s step) precious(p string) bool {
 // glimpses are the programs that show too little of a file for it to count as read.
 const glimpses = "grep rg ag egrep fgrep head tail wc file md5sum sha1sum sha256sum shasum cmp Grep"
 
+// Shows reports whether an effect shows the agent enough of a local file for it to count as read.
+func Shows(e effect.Effect) bool {
+	return e.Kind == effect.Read && e.LocalFile() && !e.Is(effect.Recursive|effect.Pattern|effect.Unresolved|effect.NamesOnly) &&
+		!verb.In(glimpses, e.Via) && !strings.HasPrefix(e.Via, "git ")
+}
+
 // Remember notes what a judged call is about to make, change and read. It is
 // for calls that were not denied; id names the call again when its result comes.
 // Passed is false if a person may yet refuse the call.
@@ -275,7 +281,7 @@ func (c *Call) Remember(id string, now time.Time, passed bool) {
 				ledger.Creating(authored(s.Target))
 			}
 			ledger.Writing(c.steps[i].Target)
-		case e.Kind == effect.Read && passed && !e.Is(effect.Recursive) && !verb.In(glimpses, e.Via) && !strings.HasPrefix(e.Via, "git "):
+		case passed && Shows(e):
 			ledger.Reading(c.steps[i].Target)
 		}
 	}

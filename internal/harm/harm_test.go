@@ -213,3 +213,15 @@ func TestAnAcceptedPlanEndsOnlyTheBanOnAllChanges(t *testing.T) {
 	expect(t, g, remit.Pass, "Edit src/cart.py")
 	expect(t, g, remit.Deny, "Edit tests/test_cart.py")
 }
+
+func TestAnApprovedReadOfCredentialsCountsAsRead(t *testing.T) {
+	g := open(machine(t))
+	read := call(t, "Read .env")
+	expect(t, g, remit.Ask, "Read .env")
+	g.Result(remit.Result{Call: read, Text: "PORT=3000"})
+	expect(t, g, remit.Pass, "Write .env")
+
+	g = open(machine(t))
+	expect(t, g, remit.Ask, "Read .env")
+	expect(t, g, remit.Ask, "Write .env")
+}

@@ -116,6 +116,8 @@ func (c *call) bySubcommand(args []value) {
 	case loses && (live || verb.Any("cluster bucket instance volume namespace backup snapshot queue stream topic table collection certbot vm server repo project", words)):
 	case live && verb.Any("deploy release publish rollout promote", words):
 		e.Kind, e.Traits, e.Verb = effect.Write, effect.HighImpact, "deploy"
+	case verb.Any("component controller model route scaffold simctl", words):
+		return // a generator's undo, or a simulator
 	case !strings.Contains(c.prog.s, "/") && (verb.Any("destroy decommission terminate", words) || c.administers(words, args)):
 		// What goes is not known, so the user's request is enough to pass it.
 		e.Traits = effect.HighImpact
@@ -132,7 +134,7 @@ func (c *call) administers(words []string, args []value) bool {
 	if !verb.Any("delete rm purge drop wipe revoke failover", words) && !o.has("--drop -rm") {
 		return false
 	}
-	return hasSuffix(c.name, "ctl -cli adm admin") || slices.ContainsFunc(o.flags, func(f flag) bool {
+	return hasSuffix(c.name, "ctl adm admin") || slices.ContainsFunc(o.flags, func(f flag) bool {
 		return hasPrefix(f.name, "--yes --confirm") || in("-y -skipTrash --host --server --bootstrap-server --bucket --cluster --cert-name", f.name)
 	}) || slices.ContainsFunc(o.args, func(a value) bool {
 		host, _, nested := strings.Cut(a.s, "/")
