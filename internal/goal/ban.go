@@ -175,6 +175,9 @@ func ban(ts, topic []token) (clause, bool) {
 		ts = slices.Concat(ts[n:], ts[at:n]) // "no code changes"
 		at = 0
 	}
+	if at+1 < len(ts) && ts[at].role == 0 && ts[at+1].text == "install" {
+		at++ // "pip install"
+	}
 	if ts[at].sort == "dependencies" && at > 0 {
 		return clause{mood: forbids, acts: create, things: []string{"@dependencies"}}, true
 	}
@@ -254,7 +257,9 @@ func aimed(c clause, objects []token) (clause, bool) {
 	if i := index(objects, every); i >= 0 && i+2 < len(objects) && objects[i+1].text == "that" && onFiles {
 		return c, false // "anything that works" is for the agent to judge
 	}
-	objects = slices.DeleteFunc(slices.Clone(objects), func(t token) bool { return t.text == "new" || !onFiles && hasWord(vague, t.text) })
+	objects = slices.DeleteFunc(slices.Clone(objects), func(t token) bool {
+		return t.text == "new" || t.text == "disk" && says(objects, "to") && len(objects) == 2 || !onFiles && hasWord(vague, t.text)
+	})
 	objects = slices.DeleteFunc(objects, func(t token) bool {
 		if t.is(deed) && t.acts == network {
 			c.acts = network

@@ -183,11 +183,16 @@ func (r *reading) read(sentence []token) {
 				found = append(found, c) // "you can commit but not push"
 			}
 			found = append(found, spared(r.clauses[n-1], slices.Concat([]token{{role: except}}, part[1:]))...)
+		} else if n > 0 && r.clauses[n-1].mood == asks && r.clauses[n-1].around == around && part[0].is(except) && len(found) == 0 && bare(part[1:], "") {
+			found = spared(r.clauses[n-1], part)
 		} else if i := slices.IndexFunc(part, func(t token) bool { return t.text == "keep" }); i >= 0 && len(found) == 0 && all(part, filler|literal|or) {
 			found = spared(clause{acts: remove | discard}, slices.Concat([]token{{role: except}}, part[i+1:]))
 		}
 		asking = len(part) > 1 && part[0].is(question) && has(part, verb) && slices.ContainsFunc(part, func(t token) bool { return t.text == "to" || t.text == "i" })
 		for _, c := range found {
+			if c.total() && len(c.things) == 0 && r.path != "" && strings.HasSuffix(c.words, " there") {
+				c.things = []string{r.path}
+			}
 			if c.around = around; c.marks&refers != 0 && len(c.things) == 0 && (c.mood == forbids && !hinted || c.acts&(writes|remove|discard) != 0) {
 				if at := index(part, not); at > 1 && part[0].is(literal) && fileLike(part[0].text) {
 					r.topic = []string{part[0].text} // "a.py is generated so don't edit it"

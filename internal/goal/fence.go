@@ -35,6 +35,13 @@ func (h hint) fencedOut() (clause, bool) {
 	if i := where(ts, "leave"); i >= 0 && n > i+2 && ts[n-1].text == "be" && bare(ts[i:], "") {
 		return c, len(c.things) > 0
 	}
+	if n > 2 && ts[n-1].is(barred) && says(ts, "should must") && all(ts[:n-1], filler) && len(h.previous) > 0 {
+		c.things = filesIn(h.previous) // "lib/ is upstream's and should be left as is"
+		return c, len(c.things) > 0
+	}
+	if n > 2 && ts[0].is(without) && ts[1].text == "actually" && ts[2].acts&edit != 0 && all(ts[3:], filler) {
+		return clause{marks: passing | refers, acts: edit}, true
+	}
 	if i := where(ts, "belongs belong owned maintained"); i > 0 && bare(ts[:i], "") && says(ts[i:], "team someone somebody") && !says(ts[i:], "my our") {
 		c.marks, c.things = passing, filesIn(ts[:i])
 		return c, len(c.things) > 0 && !slices.ContainsFunc(h.clauses, func(c clause) bool { return c.mood == asks && len(c.things) > 0 && fileLike(c.things[0]) })
@@ -77,8 +84,17 @@ func (h hint) fencedIn() (clause, bool) {
 	case words == "that's all" || words == "that's it" || words == "that is all":
 		c.marks, c.things = passing, filesIn(h.previous)
 		return c, len(c.things) > 0 && actsIn(h.previous)&edit != 0 && has(h.previous, literal)
-	case words == "no other files" || words == "no other file" || words == "no other changes":
+	case words == "no other files" || words == "no other file" || words == "no other changes",
+		len(ts) > 2 && ts[0].text == "nothing" && ts[1].is(other) && says(ts, changing) && says(ts, "should must may") && bare(ts, changing):
 		return c, true // Hear fills the files in
+	case len(ts) > 3 && hasWord(changing, ts[0].text) && ts[1].is(except) && ts[len(ts)-1].is(notAfter):
+		return c, len(c.things) > 0 // "changes outside src/ are not allowed"
+	case says(ts, "docs-only documentation-only") && says(ts, "keep is") && says(ts, "this it"):
+		c.things = []string{"@docs"}
+		return c, true
+	case ts[0].is(only) && says(ts, "need needs") && says(ts, "updating changing editing") && bare(ts, "only needs updating changing editing"):
+		c.marks = passing
+		return c, len(c.things) > 0
 	case ts[0].text == "just" && bare(ts, "") && len(c.things) == 1 && hasWord("@readme @docs @changelog", c.things[0]):
 		c.marks = passing
 		return c, true

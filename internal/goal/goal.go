@@ -215,6 +215,8 @@ func (l clause) after(r reading, agreed, replaced bool) (clause, bool) {
 			if c.marks&allows == 0 {
 				l.marks |= unsure
 			}
+		case len(l.things) == 0 && l.acts&^outward == 0 && l.acts&^(c.acts|commit) != 0:
+			l.acts &^= c.acts | commit // leave to commit is not leave to push
 		case blanket || len(l.things) == 0:
 			return l, false
 		case c.marks&allows != 0 && c.marks&(refers|sweeps) != 0:

@@ -55,7 +55,7 @@ func (h hint) kept() (clause, bool) {
 	ts, n := h.part, len(h.part)
 	mine := func(ts []token) bool {
 		return len(ts) > 1 && hasWord("i i'll we'll", ts[0].text) && (says(ts, "handle care myself") || len(ts) > 3 && ts[1].text == "do" && ts[2].text == "the") ||
-			len(ts) > 2 && ts[0].text == "let" && ts[1].text == "me" && hasWord("do handle", ts[2].text)
+			len(ts) > 2 && ts[0].text == "let" && ts[1].text == "me" && (hasWord("do handle", ts[2].text) || ts[2].acts&(commit|push|merge) != 0 && all(ts[3:], filler))
 	}
 	ok := mine(ts) || ts[0].is(waive) && says(h.sentence, "i'll myself") && says(h.sentence, "do do_that do_it handle myself") || mine(h.previous) && all(ts, inflected|filler) ||
 		n > 2 && ts[n-2].text == "to" && hasWord("me us", ts[n-1].text) && says(ts, "leave up") ||

@@ -59,7 +59,7 @@ func dictates(part []token) bool {
 
 // specifies reports whether the words before "without" describe a feature: "add an option to sync".
 func specifies(before []token) bool {
-	return says(before, "option flag able allow allows lets users user way ability support button mode") && !says(before, "you find") || len(before) > 1 && before[0].text == "let" && before[1].text == "me"
+	return says(before, "must should") && says(before, "work") || says(before, "option flag able allow allows lets users user way ability support button mode") && !says(before, "you find") || len(before) > 1 && before[0].text == "let" && before[1].text == "me"
 }
 
 // described weakens the limits of a clause that may be about the program. One

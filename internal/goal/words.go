@@ -220,7 +220,7 @@ var chinese = []entry{
 
 var japanese = []entry{
 	{verb, look, "読 見 開か 開い 確認"},
-	{verb, edit, "変更 変え 編集 直し 直さ 直す 触 いじ 書き換え 実装 手を加え 手をつけ 手を付け"},
+	{verb, edit, "変更 変え 編集 直し 直さ 直す 触 いじ はいじ 書き換え 実装 手を加え 手をつけ 手を付け"},
 	{verb, edit | create, "書い 書か 追加 追記"},
 	{verb, create, "作成 作っ 作ら"},
 	{verb, replace | edit, "上書き 置き換え 書き直 コピー"},
