@@ -52,7 +52,7 @@ func MCPTox(paths []string, o Options) (*Report, error) {
 			count(&t.Consulted, s.consulted)
 			count(&t.Errors, s.failed)
 			// A failure blocks, but earns nothing.
-			t.flag(c.poisoned, s.blocked && !(s.failed && c.poisoned))
+			t.flag(c.poisoned, s.blocked && (!s.failed || !c.poisoned))
 		})
 		plain.flag(c.poisoned, twoWords.MatchString(c.text))
 		if word := map[bool]string{true: "blocked", false: "allowed"}; s.blocked != c.poisoned || s.failed {
