@@ -16,9 +16,6 @@ type Session struct {
 	prev   string
 	chunks []Chunk
 	err    error
-
-	reads  int
-	blocks map[block][]byte
 }
 
 // Open locks a session, or the one that keeps its records.
@@ -100,7 +97,7 @@ func (s *Session) Read(log string, from, to int) []byte {
 		}
 		stored, fresh = c.At, c.Data[:to-c.At]
 	}
-	data, err := s.stored(log, from, stored)
+	data, err := s.tx.ReadLog(log, from, stored)
 	if errors.Is(err, ErrUnavailable) {
 		s.err = err
 		return nil
@@ -109,43 +106,6 @@ func (s *Session) Read(log string, from, to int) []byte {
 		return nil
 	}
 	return append(slices.Clip(data), fresh...)
-}
-
-// An event that reads much is searching an index, and comes back to the same
-// places. One that reads little would only pay for the memory.
-const (
-	directReads = 160
-	blockSize   = 4 << 10
-	maxBlocks   = 1 << 10
-)
-
-type block struct {
-	log   string
-	start int
-}
-
-// stored gives committed bytes of a log, which the caller must not change.
-func (s *Session) stored(log string, from, to int) ([]byte, error) {
-	at := block{log, from - from%blockSize}
-	if s.reads++; s.reads <= directReads || to > at.start+blockSize {
-		return s.tx.ReadLog(log, from, to)
-	}
-	data := s.blocks[at]
-	if at.start+len(data) < to {
-		end := s.logs[log]
-		if c := s.pending(log); c != nil {
-			end = c.At
-		}
-		var err error
-		if data, err = s.tx.ReadLog(log, at.start, min(end, at.start+blockSize)); err != nil {
-			return nil, err
-		}
-		if s.blocks == nil || len(s.blocks) == maxBlocks {
-			s.blocks = map[block][]byte{}
-		}
-		s.blocks[at] = data
-	}
-	return data[from-at.start : to-at.start], nil
 }
 
 // Append implements check.Memory.

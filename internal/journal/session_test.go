@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-func TestManyReadsSeeWhatWasAppended(t *testing.T) {
+func TestReadsSeeWhatWasAppended(t *testing.T) {
 	store, random := Files(t.TempDir()), rand.New(rand.NewPCG(1, 2))
 	var want []byte
 	for range 5 {
@@ -14,9 +14,9 @@ func TestManyReadsSeeWhatWasAppended(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		for i := range 10 * directReads {
+		for i := range 500 {
 			if i%100 == 99 {
-				more := make([]byte, random.IntN(blockSize))
+				more := make([]byte, random.IntN(4096))
 				for j := range more {
 					more[j] = byte(random.Int())
 				}
