@@ -56,6 +56,15 @@ func TestTicket(t *testing.T) {
 	}
 }
 
+func TestAProjectUnderABuildFolderIsStillSearched(t *testing.T) {
+	r := newRig(t, `{"policy": {"files": {"deny": ["private/"]}}}`, map[string]string{"build/p/private/plan.txt": "merger\n"})
+	r.opts.Dir = "/home/u/app/build/p"
+	r.expect(Pass, bashCall("grep -r TODO ."))
+	for _, command := range []string{"grep -r merger .", "tar czf /tmp/all.tgz .", "cp -r . /tmp/copy", "tar czf /tmp/all.tgz .."} {
+		r.expect(Deny, bashCall(command))
+	}
+}
+
 func TestExpiryAndRenewal(t *testing.T) {
 	r := newRig(t, `{"policy": {"ttl_seconds": 60}}`, nil)
 	r.expect(Pass, bashCall("ls"))

@@ -164,7 +164,11 @@ func (t ticket) denied(deny []string, e effect.Effect, resolved string) (name, r
 			return "all of " + resolved, written
 		}
 	}
-	if e.Is(effect.Recursive) && e.Class == effect.File && t.World.List != nil && !place.Built(strings.TrimPrefix(resolved, t.World.Dir+"/")) {
+	// Only a name inside the project marks build output: the project itself may
+	// lie under /tmp or /build.
+	rel, inside := place.Rel(resolved, t.World.Dir)
+	built := inside && rel != "" && place.Built(rel)
+	if e.Is(effect.Recursive) && e.Class == effect.File && t.World.List != nil && !built {
 		if name, i := t.search(rules, e, resolved); i >= 0 {
 			return name, deny[i]
 		}
