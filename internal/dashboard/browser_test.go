@@ -158,7 +158,8 @@ func TestBrowser(t *testing.T) {
 			w.Header().Set("Content-Type", "text/plain")
 			_, _ = fmt.Fprintf(w, "cookie [%s], referrer [%s]", r.Header.Get("Cookie"), r.Referer())
 		}))
-		defer other.Close()
+		// It outlives the step, since the browser may still ask it for an icon.
+		t.Cleanup(other.Close)
 		for _, path := range []string{"/", scopeStart, "/approvals"} {
 			b.open(w.URL)
 			b.sees("Sign out")
