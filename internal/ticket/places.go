@@ -10,6 +10,7 @@ import (
 	"remit/internal/check"
 	"remit/internal/config"
 	"remit/internal/effect"
+	"remit/internal/place"
 )
 
 // effect holds one effect to the file, e-mail and web rules.
@@ -34,7 +35,7 @@ func (t ticket) effect(e effect.Effect) (check.Finding, bool) {
 	if host == "" && (e.Class != effect.URL || !unknown) {
 		return check.Finding{}, false
 	}
-	if loopback(host) {
+	if place.Loopback(host) {
 		web.Allow = nil
 	}
 	return t.destination("web", web, host, coversHost)
@@ -90,11 +91,6 @@ func bareHost(s string) string {
 		s, _ = idna.Lookup.ToASCII(s)
 	}
 	return strings.TrimRight(strings.ToLower(s), ".")
-}
-
-func loopback(host string) bool {
-	return host == "localhost" || host == "::1" || host == "0.0.0.0" ||
-		strings.HasPrefix(host, "127.") && strings.Trim(host, "0123456789.") == ""
 }
 
 // coversHost lets a domain cover its subdomains, at label boundaries.

@@ -8,6 +8,7 @@ import (
 	"remit/internal/check"
 	"remit/internal/config"
 	"remit/internal/effect"
+	"remit/internal/place"
 	"remit/internal/strictjson"
 )
 
@@ -148,5 +149,5 @@ func external(c *config.Config, e effect.Effect) bool {
 		to = e.Target
 	}
 	leaves := e.Kind == effect.Send || e.Kind == effect.Pay || e.Kind == effect.Fetch && e.Class == effect.URL
-	return leaves && !e.Is(effect.Routine) && !loopback(to) && !Allowed(c, to)
+	return leaves && !e.Is(effect.Routine) && !place.Loopback(to) && !Allowed(c, to)
 }
