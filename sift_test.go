@@ -12,7 +12,7 @@ import (
 )
 
 func toolCall(tool string, args ...string) Call {
-	c := Call{Session: "s", Tool: "mcp__app__" + tool, Args: map[string]any{}}
+	c := Call{Session: "s", Tool: "mcp__svc__" + tool, Args: map[string]any{}}
 	for i := 0; i < len(args); i += 2 {
 		c.Args[args[i]] = args[i+1]
 	}
